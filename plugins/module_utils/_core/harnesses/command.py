@@ -1,0 +1,61 @@
+"""Any command as an agent. It runs as given, and nothing is known of its screen."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+
+from ..errors import UsageError
+from ..host import programs
+from .base import Harness, Launch, Settings, Start
+
+_SHELL_SYNTAX = r"[|&;<>()$`\\*?\[\]{}~#!\n]"
+
+
+def _words(command: str) -> list[str]:
+    """The command's first word and what follows, without leading assignments."""
+    lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    try:
+        words = list(lexer)
+    except ValueError:
+        # Only a shell can split this, as when a here-document has an apostrophe in it.
+        words = command.split()
+    while words and re.match(r"\w+=", words[0]):
+        del words[0]
+    return words
+
+
+def base_name(command: str) -> str:
+    name = os.path.basename(next(iter(_words(command)), ""))
+    return name if re.fullmatch(r"[\w.+-]+", name) else "sh"
+
+
+class Command(Harness):
+    seconds_to_settle = 0.5
+
+    @classmethod
+    def check(cls, settings: Settings) -> None:
+        command = settings.command or ""
+        words = _words(command)
+        if not words:
+            raise UsageError("invalid-command", "The command names no program.", "Give the program to run.")
+        first, path = words[0], settings.environment.get("PATH")
+        # A relative path is in a worktree that may not exist yet, and only a shell can judge its own syntax.
+        unknowable = (
+            re.search(_SHELL_SYNTAX, first) or ("/" in first and not os.path.isabs(first)) or "PATH=" in command
+        )
+        if unknowable or programs.find(first, path):
+            return
+        if "/" in first or programs.run(["/bin/sh", "-c", 'command -v "$1"', "sh", first]).returncode:
+            programs.require(first, "Install it, or correct the command.", path)
+
+    @classmethod
+    def prepare(cls, launch: Launch) -> Start:
+        command = launch.settings.command or ""
+        words = _words(command)
+        program = programs.find(words[0], launch.settings.environment.get("PATH"))
+        plain = not re.search(_SHELL_SYNTAX, command) and not re.match(r"\s*\w+=", command)
+        # Without a shell in between, the agent is the terminal's own process.
+        return Start([program, *words[1:]] if program and plain else ["/bin/sh", "-c", command])

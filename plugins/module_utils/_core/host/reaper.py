@@ -1,0 +1,87 @@
+"""Telling a task's processes from everybody else's, and ending them."""
+
+from __future__ import annotations
+
+import os
+import signal
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from ..errors import CrewError
+from . import processes
+from .processes import Process
+from .programs import TASK_MARKER
+
+_SECONDS_TO_EXIT = 3
+_KILL_ROUNDS = 5
+
+
+def describe(process: Process) -> str:
+    return f"{process.pid} ({process.name})"
+
+
+def _caller_and_ancestors(everyone: list[Process]) -> set[int]:
+    parents = {process.pid: process.parent for process in everyone}
+    lineage, pid = set(), os.getpid()
+    while pid and pid not in lineage:
+        lineage.add(pid)
+        pid = parents.get(pid, 0)
+    return lineage
+
+
+def _session(process: Process) -> int | None:
+    try:
+        return os.getsid(process.pid)
+    except OSError:
+        return None
+
+
+def owned(marker: str, leaders: Iterable[Process] = (), everyone: list[Process] | None = None) -> list[Process]:
+    """A task's processes: its leaders, their sessions, whatever carries its marker, and the descendants of those."""
+    everyone = everyone or processes.table.all()
+    identities = {(leader.pid, leader.started) for leader in leaders}
+    roots = {process.pid for process in everyone if (process.pid, process.started) in identities}
+    roots |= {process.pid for process in everyone if _session(process) in roots}
+    roots |= processes.table.carrying(f"{TASK_MARKER}={marker}", everyone)
+    members = processes.family(roots, everyone)
+    # A tmux server that the agent started hands the marker to every pane, a person's too.
+    servers = [p.pid for p in members if p.name == "tmux: server" or (p.name == "tmux" and _session(p) == p.pid)]
+    spared = _caller_and_ancestors(everyone) | {process.pid for process in processes.family(servers, everyone)}
+    return [process for process in members if process.pid not in spared]
+
+
+def bystanders(directory: Path, marker: str, leaders: Iterable[Process] = ()) -> list[Process]:
+    """Processes that are not the task's, nor the caller's, and have their working directory in this one."""
+    everyone = processes.table.all()
+    known = _caller_and_ancestors(everyone) | {process.pid for process in owned(marker, leaders, everyone)}
+    others = [process for process in everyone if process.pid not in known]
+    inside = {pid for pid, cwd in processes.table.directories(others).items() if f"{cwd}/".startswith(f"{directory}/")}
+    found = [process for process in others if process.pid in inside]
+    # A prompt's `git status` passes through in a moment; a shell or an editor stays.
+    _wait_for_exit(found, 0.2)
+    return [process for process in found if processes.running(process.pid, process.started)]
+
+
+def reap(marker: str, leaders: Iterable[Process] = ()) -> list[Process]:
+    """End a task's processes and return them. Each round looks again, since a dying process can start another."""
+    ended: dict[int, Process] = {}
+    known = list(leaders)
+    for signals in [(signal.SIGTERM, signal.SIGCONT)] + [(signal.SIGKILL,)] * _KILL_ROUNDS:
+        victims = owned(marker, known)
+        if not victims:
+            return list(ended.values())
+        for victim in victims:
+            ended[victim.pid] = victim
+            for number in signals:
+                if processes.running(victim.pid, victim.started):
+                    with suppress(ProcessLookupError, PermissionError):
+                        os.kill(victim.pid, number)
+        known += victims
+        _wait_for_exit(victims, _SECONDS_TO_EXIT)
+    survivors = ", ".join(map(describe, victims))
+    raise CrewError("processes-survive", f"These processes would not end: {survivors}.", "End them, then try again.")
+
+
+def _wait_for_exit(awaited: list[Process], timeout: float) -> None:
+    processes.wait_until(lambda: not any(processes.running(p.pid, p.started) for p in awaited), timeout)

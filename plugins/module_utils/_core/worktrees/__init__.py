@@ -1,0 +1,1 @@
+"""Git: making, inspecting and salvaging worktrees."""
