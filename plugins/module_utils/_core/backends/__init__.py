@@ -11,7 +11,7 @@ from ..home.record import Record
 from .base import Endpoint
 
 DEFAULT = "tmux"
-NAMES = (DEFAULT,)
+NAMES = (DEFAULT, "zellij", "herdr", "cmux", "orca")
 """Each is a module in this package, with an `Endpoint` class of the same name, capitalised."""
 
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from ..errors import CrewError
+from ..errors import CrewError, as_crew_error
 from ..home.layout import Task
 from ..home.record import Record
 
@@ -47,7 +47,7 @@ class Opening(NamedTuple):
     task: Task
     directory: Path
     argv: Sequence[str]
-    """The launcher, which changes to the directory and sets the environment by itself."""
+    """The launcher, which changes to the directory and sets the environment by itself. It ignores added arguments."""
     token: str
     acquired: Record
     """The record keys that the worktree's provider gave."""
@@ -62,6 +62,15 @@ class Endpoint(ABC):
     def __init__(self, task: Task, record: Record) -> None:
         self.task = task
         self.record = record
+
+    def recorded(self, key: str) -> str:
+        if not self.record.get(key):
+            raise CrewError("invalid-record", f"{self.task.meta} has no {key}.", "Mend it by hand.")
+        return self.record[key]
+
+    def lost(self) -> CrewError:
+        found = f"The terminal of task {self.task.id} is no longer open."
+        return CrewError("terminal-gone", found, f"`bosun relaunch {self.task.id}` starts a new one.")
 
     @classmethod
     @abstractmethod
@@ -100,3 +109,18 @@ class Endpoint(ABC):
         raise CrewError(
             "cannot-attach", "This backend has no command to attach.", f"Open {self.record['window']} in it."
         )
+
+
+_Backend = TypeVar("_Backend", bound=Endpoint)
+
+
+def unknown_on_error(look: Callable[[_Backend], Look]) -> Callable[[_Backend], Look]:
+    """For `look`: whatever goes wrong means "could not tell", and never "gone"."""
+
+    def careful(endpoint: _Backend) -> Look:
+        try:
+            return look(endpoint)
+        except (CrewError, OSError) as error:
+            return Look(Presence.UNKNOWN, detail=str(as_crew_error(error)))
+
+    return careful

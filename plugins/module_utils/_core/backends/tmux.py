@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from ..errors import CrewError
-from ..home.layout import Home, digest
 from ..host import programs
+from . import titles
 from .base import TOKEN_KEY, Endpoint, Look, Opening, Presence, Screen
 
 _OLDEST = (3, 2)
@@ -36,10 +36,6 @@ def _tmux(socket: str | None, *commands: Sequence[str], stdin: str = "") -> str:
     return done.stdout
 
 
-def _session(home: Home) -> str:
-    return f"bosun-{re.sub(r'[^A-Za-z0-9_-]+', '', home.root.name)[:20]}-{digest(home.root)[:6]}"
-
-
 class Tmux(Endpoint):
     @classmethod
     def check(cls) -> None:
@@ -50,7 +46,7 @@ class Tmux(Endpoint):
 
     @classmethod
     def open(cls, opening: Opening) -> dict[str, str]:
-        session, name = _session(opening.task.home), f"fm-{opening.task.id}"
+        session, name = titles.of_home(opening.task.home), titles.plain(opening.task)
         common = ["-d", "-n", name, "-P", "-F", "#{pane_id} #{socket_path}", "--", *opening.argv]
         add = ["new-window", "-t", f"={session}:", *common]
         start = ["new-session", "-s", session, "-x", "160", "-y", "50", *common]
