@@ -99,6 +99,7 @@ class Task:
     def __init__(self, home: Home, task_id: str) -> None:
         self.home = home
         self.id = task_id
+        self.branch = f"fm/{task_id}"
         self.meta = home.state / f"{task_id}.meta"
         self.status = home.state / f"{task_id}.status"
         self.inbox = home.state / f"{task_id}.inbox"
@@ -110,6 +111,7 @@ class Task:
         self.meta_lock = home.state / f".meta-{task_id}.lock"
         self.control_lock = home.state / f".control-{task_id}.lock"
         self.spawn_lock = home.state / f".spawn-{task_id}.lock"
+        self.ring_lock = home.state / f".ring-{task_id}.lock"
 
     @property
     def marker(self) -> str:

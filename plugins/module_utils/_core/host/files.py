@@ -117,6 +117,33 @@ def remove_tree(path: Path) -> None:
         shutil.rmtree(path)
 
 
+def copy(source: Path, target: Path, link: bool = False, skip: tuple[str, ...] = ()) -> None:
+    """Copy a file, link or directory with its modes and times, leaving out names that match `skip`.
+
+    With `link`, files are hard-linked where the file system allows. That is as quick as a move, needs no space,
+    and leaves the source whole if it fails halfway.
+    """
+    import shutil
+
+    def copy_file(old: str, new: str) -> None:
+        if link:
+            with suppress(OSError):
+                os.link(old, new)
+                return
+        if os.path.isfile(old):  # A socket or a pipe holds nothing.
+            shutil.copy2(old, new)
+            if link:
+                sync(Path(new))
+
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if source.is_symlink():
+        target.symlink_to(os.readlink(source))
+    elif source.is_dir():
+        shutil.copytree(source, target, symlinks=True, ignore=shutil.ignore_patterns(*skip), copy_function=copy_file)
+    else:
+        copy_file(str(source), str(target))
+
+
 def _make_writable(directory: str) -> None:
     os.chmod(directory, 0o700)
     for entry in list(os.scandir(directory)):

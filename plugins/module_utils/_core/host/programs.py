@@ -24,7 +24,7 @@ REPOSITORY_VARIABLES = (
     "GIT_NAMESPACE",
     "GIT_PREFIX",
 )
-_NOT_INHERITED = ("ANSIBLE_", "_ANSIBLE_", TASK_MARKER, "FM_TASK_BRIEF", "FM_TASK_ID", "FM_TASK_STATUS")
+_NOT_INHERITED = ("ANSIBLE_", "_ANSIBLE_", "GIT_PYTHON_", TASK_MARKER, "FM_TASK_BRIEF", "FM_TASK_ID", "FM_TASK_STATUS")
 
 # Where installers put programs that only an interactive shell has on its PATH.
 _USER_DIRECTORIES = (

@@ -42,6 +42,8 @@ class Receipt(NamedTuple):
 
     name: str
     sha256: str
+    ledger_lines: int
+    """How long the status ledger was, so that a replay can tell which decisions this steer answered."""
 
     def matches(self, body: bytes) -> bool:
         return self.sha256 == hashlib.sha256(body).hexdigest()
@@ -96,7 +98,7 @@ class Inbox:
         with files.damaged_if_malformed(path):
             return Receipt(**values)
 
-    def deliver(self, name: str, message_id: str, body: bytes) -> None:
+    def deliver(self, name: str, message_id: str, body: bytes, ledger_lines: int) -> None:
         """Write a record. The caller holds the lock, and got the name under it."""
         self._receipts.mkdir(mode=0o700, exist_ok=True)
         receipt, staged = self._places(message_id)
@@ -104,7 +106,7 @@ class Inbox:
         try:
             files.write_synced(staged, head.encode(), _SEPARATOR, body)
             files.write(self._last_number, f"{name}\n")
-            files.write_json(receipt, Receipt(name, hashlib.sha256(body).hexdigest())._asdict())
+            files.write_json(receipt, Receipt(name, hashlib.sha256(body).hexdigest(), ledger_lines)._asdict())
             os.rename(staged, self.path / name)
         except OSError:
             with suppress(OSError):

@@ -1,0 +1,74 @@
+"""Salvage on disk: `data/.salvage/<id>/<name>/`, private to the user, with a manifest that says what it holds."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from ..host import files
+from .layout import Home, Task
+
+
+class Salvage:
+    def __init__(self, task: Task, name: str) -> None:
+        self.task = task
+        self.name = name
+        self.path = task.home.salvage / task.id / name
+        self.files = self.path / "files"
+        self.admin = self.path / "admin"
+        self.inbox = self.path / "inbox"
+        self.ledger = self.path / "status"
+        self.manifest_path = self.path / "manifest.json"
+        self.ref = f"refs/bosun/salvage/{task.id}/{name}"
+        """Where the project pins its commits."""
+
+    @classmethod
+    def new(cls, task: Task) -> Salvage:
+        """Names sort by age, even if the clock was set back."""
+        earlier = every(task.home, task.id)
+        number = int(earlier[-1].name.partition("-")[0]) + 1 if earlier else 1
+        # The marker keeps two homes' pins apart, and a retry gets the same name, so it replaces its own leftovers.
+        return cls(task, f"{number:04d}-{task.marker[:8]}")
+
+    def manifest(self) -> dict[str, Any]:
+        return files.read_json(self.manifest_path) or {}
+
+    @contextmanager
+    def taking(self) -> Iterator[dict[str, Any]]:
+        """Fill the folder and the manifest. The salvage exists only once the manifest is written."""
+        manifest: dict[str, Any] = {"created": time.time()}
+        files.remove_tree(self.path)
+        for directory in (self.task.home.salvage, self.path.parent, self.path):
+            directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            yield manifest
+            files.write_json(self.manifest_path, manifest)
+        except Exception:
+            self.delete()
+            raise
+        files.sync(self.path.parent)
+
+    def size(self) -> int:
+        return sum(entry.stat(follow_symlinks=False).st_size for entry in files.walk(self.path) if not entry.is_dir())
+
+    def delete(self) -> None:
+        # The manifest goes first, so that half a salvage is never taken for a whole one.
+        self.manifest_path.unlink(missing_ok=True)
+        files.remove_tree(self.path)
+        with suppress(OSError):
+            self.path.parent.rmdir()
+
+
+def every(home: Home, task_id: str | None = None, whole: bool = True) -> list[Salvage]:
+    """A task's salvages or a home's, oldest first for each task; or the halves that a killed run left."""
+    found = [
+        Salvage(Task(home, owner), name)
+        for owner in ([task_id] if task_id else sorted(files.names(home.salvage)))
+        for name in sorted(files.names(home.salvage / owner), key=lambda name: (len(name), name))
+        if name.partition("-")[0].isdecimal()
+    ]
+    return [salvage for salvage in found if os.path.exists(salvage.manifest_path) == whole]

@@ -1,0 +1,170 @@
+"""What a worktree holds that its HEAD does not, including what `git status` hides."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import NamedTuple
+
+from ..host import files
+from .git import Git
+
+REBUILDABLE = ("node_modules", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox", ".nox", ".turbo")
+_SIGNS_OF_REBUILDABLE = ("CACHEDIR.TAG", "pyvenv.cfg")
+_IN_PROGRESS = {
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase or am",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "sequencer": "cherry-pick or revert",
+    "BISECT_LOG": "bisect",
+}
+# Each of these, set the other way, lets git miss a change.
+_TRUST_NOTHING = ("core.fsmonitor=false", "core.untrackedCache=false", "core.trustctime=true", "core.checkStat=default")
+_STATUS = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
+_NOTABLE_ENTRY = re.compile(r"\0(?:([a-zS]) (\d+)|. (160000)) (\w+) \d\t([^\0]+)")
+
+
+class Contents(NamedTuple):
+    changed: Sequence[str] = ()
+    """Tracked paths that differ from HEAD, in the tree or in the index."""
+    untracked: Sequence[str] = ()
+    ignored: Sequence[str] = ()
+    """Without the rebuildable directories."""
+    rebuildable: Sequence[str] = ()
+    unwatched: Sequence[str] = ()
+    """Files that git was told not to look at, changed or not."""
+    submodules: Sequence[str] = ()
+    nested: Sequence[str] = ()
+    """Other repositories, and worktrees of them."""
+
+    @property
+    def uncommitted(self) -> list[str]:
+        return [*self.changed, *self.untracked]
+
+    @property
+    def irreplaceable(self) -> list[str]:
+        return sorted({*self.uncommitted, *self.ignored, *self.unwatched, *self.submodules, *self.nested})
+
+
+def status(tree: Path, *options: str) -> list[tuple[str, str]]:
+    """Each entry's two-letter state and its path."""
+    git = Git(tree, [word for setting in _TRUST_NOTHING for word in ("-c", setting)])
+    return [(entry[:2], entry[3:].rstrip("/")) for entry in git.fields(*_STATUS, *options)]
+
+
+def inspect(tree: Path, rebuildable: Sequence[str] = REBUILDABLE) -> Contents:
+    entries = status(tree, "--ignored=matching")
+    changed = [path for state, path in entries if state not in ("??", "!!")]
+    untracked = [path for state, path in entries if state == "??"]
+    nested = [path for path in untracked if _is_directory(tree / path) and _is_repository(tree / path)]
+    ignored, dropped = [], []
+    for path in (path for state, path in entries if state == "!!"):
+        directory = _is_directory(tree / path)
+        inside = _repositories(tree, path) if directory else []
+        nested += inside
+        (dropped if directory and not inside and _is_rebuildable(tree, path, rebuildable) else ignored).append(path)
+
+    unwatched, submodules = {}, []
+    for flag, mode, gitlink, oid, path in _NOTABLE_ENTRY.findall("\0" + Git(tree)("ls-files", "-z", "-v", "--stage")):
+        if "160000" in (mode, gitlink):
+            if _is_repository(tree / path):
+                submodules.append(path)
+            elif files.names(tree / path):
+                untracked.append(path)  # Git never looks inside a submodule that is not checked out.
+        elif os.path.lexists(tree / path):
+            unwatched[path] = (mode, oid)
+        elif flag.upper() != "S":  # A sparse checkout leaves out its skip-worktree files on purpose.
+            changed.append(path)
+    changed += (path for path in _differing(tree, unwatched) if path not in changed)
+    return Contents(changed, untracked, ignored, dropped, list(unwatched), submodules, nested)
+
+
+def in_progress(admin: Path) -> list[str]:
+    return [operation for name, operation in _IN_PROGRESS.items() if (admin / name).exists()]
+
+
+def forget_task(tree: Path, admin: Path) -> None:
+    """Leave a salvaged tree that is to be used again on no branch, with no flagged file and nothing in progress."""
+    for name in (*_IN_PROGRESS, "index.lock"):
+        files.remove_tree(admin / name)
+    if tree.is_dir():
+        git = Git(tree)
+        git("update-ref", "--no-deref", "HEAD", "HEAD")
+        if _NOTABLE_ENTRY.search("\0" + git("ls-files", "-z", "-v", "--stage")):
+            (admin / "index").unlink()
+            git("reset", "--quiet", "--hard")
+
+
+def fingerprint(path: Path) -> str:
+    """Changes when the file does, and survives a salvage and a restore."""
+    if path.is_symlink():
+        return f"link to {os.readlink(path)}"
+    if not path.exists():
+        return "absent"
+    found = path.stat()
+    return f"{found.st_mode:o} {found.st_size} {found.st_mtime_ns}"
+
+
+def unsaved_work(repository: Path, known: Iterable[str] = ()) -> list[str]:
+    """What a submodule, a nested repository or a clone holds that no remote of its own had when last asked."""
+    git = Git(repository)
+    if not (repository / ".git").exists():
+        return _unpushed(git, ["--branches"], known)
+    admin, common = (files.real(repository / path) for path in git.lines("rev-parse", "--git-dir", "--git-common-dir"))
+    found = inspect(repository)
+    # Another repository's worktree has only its HEAD to itself.
+    tips = ["HEAD", "--branches", "--glob=refs/stas[h]"] if admin == common else ["HEAD"]
+    work = [*found.uncommitted, *(f"a {name} in progress" for name in in_progress(admin)), *_unpushed(git, tips, known)]
+    for inner in (*found.submodules, *found.nested):
+        pinned = git.attempt("rev-parse", "--verify", "--quiet", f"HEAD:{inner}").out.split()
+        work += (f"{inner}: {item}" for item in unsaved_work(repository / inner, pinned))
+    return work
+
+
+def _unpushed(git: Git, tips: list[str], known: Iterable[str]) -> list[str]:
+    listing = ("rev-list", "--ignore-missing", "--oneline", "--max-count=20")
+    return [f"commit {line}" for line in git.lines(*listing, *tips, "--not", "--remotes", *known, "--")]
+
+
+def _is_directory(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()
+
+
+def _is_repository(path: Path) -> bool:
+    link = path / ".git"
+    if link.is_file():
+        return (files.read(link) or "").startswith("gitdir:")
+    return any(all((place / part).exists() for part in ("HEAD", "objects", "refs")) for place in (link, path))
+
+
+def _repositories(tree: Path, top: str) -> list[str]:
+    signs = (entry for entry in files.walk(tree / top) if entry.name in (".git", "HEAD"))
+    places = {Path(entry.path).parent.relative_to(tree) for entry in signs}
+    return sorted(str(place) for place in places if ".git" not in place.parts and _is_repository(tree / place))
+
+
+def _is_rebuildable(tree: Path, path: str, patterns: Sequence[str]) -> bool:
+    names = (path, os.path.basename(path))
+    if any(fnmatchcase(name, pattern[1:]) for name in names for pattern in patterns if pattern.startswith("!")):
+        return False
+    named = any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
+    return named or any((tree / path / sign).is_file() for sign in _SIGNS_OF_REBUILDABLE)
+
+
+def _differing(tree: Path, entries: dict[str, tuple[str, str]]) -> list[str]:
+    """The files whose content or mode is not what the index has, judged by hashing them."""
+    git, found = Git(tree), {}
+    plain = [path for path in entries if (tree / path).is_file() and not (tree / path).is_symlink()]
+    for start in range(0, len(plain), 500):
+        batch = plain[start : start + 500]
+        for path, oid in zip(batch, git.lines("hash-object", "--", *batch)):
+            found[path] = ("100755" if (tree / path).stat().st_mode & 0o100 else "100644", oid)
+    for path in entries:
+        if (tree / path).is_symlink():
+            found[path] = ("120000", git("hash-object", "--stdin", stdin=os.readlink(tree / path)))
+    return [path for path, entry in entries.items() if found.get(path) != entry]
