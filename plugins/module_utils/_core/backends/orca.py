@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 
 from ..errors import CrewError
@@ -31,16 +32,25 @@ def call(*arguments: str, timeout: float = 20) -> Reply:
     return reply["result"]
 
 
-def terminals(worktree: str) -> list[Reply]:
+def find(*arguments: str) -> Reply | None:
+    """Like `call`, with None if Orca does not know the repository or worktree."""
     try:
-        listing = call("terminal", "list", f"--worktree=id:{worktree}", "--limit=1000")
+        return call(*arguments)
     except CrewError as error:
-        if "selector_not_found" in error.found:
-            return []
+        if error.reason == "terminal-failed" and re.search("(selector|repo)_not_found", error.found):
+            return None
         raise
-    if listing["truncated"].flag:
-        raise client.not_understood("orca", "a list of terminals that was cut short")
-    return list(listing["terminals"])
+
+
+def listed(noun: str, selector: str) -> list[Reply]:
+    listing = find(noun, "list", selector, "--limit=1000")
+    if listing and listing["truncated"].flag:
+        raise client.not_understood("orca", f"a list of {noun}s that was cut short")
+    return list(listing[f"{noun}s"]) if listing else []
+
+
+def terminals(worktree: str) -> list[Reply]:
+    return listed("terminal", f"--worktree=id:{worktree}")
 
 
 def close(terminal: Reply) -> None:
@@ -75,11 +85,11 @@ class Orca(Endpoint):
         return {"window": title, WORKTREE_KEY: worktree, "terminal": terminal["handle"].text, _PTY_KEY: _pty(terminal)}
 
     def _find(self) -> Reply | None:
-        listed, pty = terminals(self.recorded(WORKTREE_KEY)), self.record.get(_PTY_KEY)
-        for terminal in listed:
+        known, pty = terminals(self.recorded(WORKTREE_KEY)), self.record.get(_PTY_KEY)
+        for terminal in known:
             if terminal["handle"].text == self.recorded("terminal") or (pty and _pty(terminal) == pty):
                 return terminal
-        if not pty and any(terminal["connected"].flag for terminal in listed):
+        if not pty and any(terminal["connected"].flag for terminal in known):
             found = "Orca no longer knows the recorded terminal, but another in the worktree may be the same one."
             raise CrewError("ambiguous-window", found, "Close the worktree's terminals in Orca.")
         return None
