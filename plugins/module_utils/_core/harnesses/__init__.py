@@ -13,6 +13,14 @@ COMMAND_KEY = "bosun_command"
 
 # Each harness, and where its class is in this package. They are imported on use, to keep every command's start short.
 _CLASSES = {
+    "claude": "claude.Claude",
+    "codex": "codex.harness.Codex",
+    "opencode": "opencode.Opencode",
+    "pi": "pi.Pi",
+    "grok": "untried.Grok",
+    "cursor": "untried.Cursor",
+    "kimi": "untried.Kimi",
+    "muse": "untried.Muse",
     "shell": "shell.Shell",
 }
 NAMES = tuple(_CLASSES)

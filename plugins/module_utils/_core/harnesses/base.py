@@ -40,6 +40,10 @@ class Settings(NamedTuple):
     environment: Mapping[str, str]
     """The agent's whole environment, with the task's marker."""
 
+    @property
+    def user_home(self) -> Path:
+        return Path(self.environment.get("HOME") or Path.home())
+
 
 class Launch(NamedTuple):
     task: Task
