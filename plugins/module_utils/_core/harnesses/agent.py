@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from functools import cached_property
 
 from .. import backends
@@ -81,10 +82,17 @@ class Agent:
             return Reading(UNKNOWN, detail=error.found)
 
     def ring(self, notice: Notice) -> Ring:
+        return self._if_there(self.harness.ring, notice)
+
+    def foresee(self, notice: Notice) -> Ring:
+        """What `ring` would return now. It writes nothing, to the home or to the agent."""
+        return self._if_there(self.harness.foresee, notice)
+
+    def _if_there(self, ring: Callable[[Notice], Ring], notice: Notice) -> Ring:
         try:
             trouble = self.trouble()
             if trouble is None:
-                return self.harness.ring(notice)
+                return ring(notice)
         except CrewError as error:
             return Ring(FAILED, error.reason, error.found)
         return Ring(SKIPPED if trouble.state == DEAD else FAILED, trouble.state, trouble.detail)

@@ -117,21 +117,30 @@ class Harness(ABC):
     def clean_up(self) -> None:  # noqa: B027
         """Called once they have ended, to remove what they left outside the task's temp directory."""
 
+    def foresee(self, notice: Notice) -> Ring:
+        return self._obstacle(self.read(), notice) or Ring(RUNG)
+
     def ring(self, notice: Notice) -> Ring:
         """Type the doorbell, unless there is proof that doing so would do harm."""
         reading = self.read()
-        if reading.state == WORKING and notice.repeat:
-            return Ring(HELD, "busy", "the agent is working")
-        if obstacle := self._dialog(reading):
+        if obstacle := self._obstacle(reading, notice):
             return obstacle
         if not reading.draft:
             self.endpoint.paste(notice.line)
-        elif "".join(reading.draft.split()) != "".join(notice.line.split()):
-            return Ring(SKIPPED, "draft", "someone has typed into the agent's terminal and not sent it")
         if self._wary and (obstacle := self._dialog(self.read())):
             return obstacle
         self.endpoint.press("Enter")
         return Ring(RUNG)
+
+    def _obstacle(self, reading: Reading, notice: Notice) -> Ring | None:
+        if reading.state == WORKING and notice.repeat:
+            return Ring(HELD, "busy", "the agent is working")
+        if dialog := self._dialog(reading):
+            return dialog
+        # A doorbell whose Enter was swallowed is no draft: it only needs sending.
+        if reading.draft and "".join(reading.draft.split()) != "".join(notice.line.split()):
+            return Ring(SKIPPED, "draft", "someone has typed into the agent's terminal and not sent it")
+        return None
 
     @property
     def _wary(self) -> bool:
