@@ -1,0 +1,140 @@
+"""The action of every module: check the arguments, read the controller's files, and reach the core the cheapest way."""
+
+from __future__ import annotations
+
+import base64
+import json
+import os
+from collections.abc import Iterator, Mapping
+from importlib import import_module
+from typing import Any
+
+from ansible.errors import AnsibleFileNotFound
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
+
+from ..module_utils._core.errors import CrewError, UsageError
+from ..module_utils._module import CONTROLLER, FILE_OPTIONS, Interface
+from ..plugin_utils import _bundle
+
+_TEXT_OPTIONS = ("message", "brief", "charter", "command")
+_LARGEST_FILE = 16 << 20
+
+
+class ActionModule(ActionBase):
+    _supports_check_mode = True
+    _supports_async = True
+
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        super().run(tmp, task_vars)
+        name = str(self._task.resolved_action).rpartition(".")[2]
+        interface: Interface = import_module(f"..modules.{name}", __package__).INTERFACE
+        try:
+            self._refuse_cut_variables()
+            arguments = self._arguments(interface)
+            files = {path: self._read(path) for path in _named_files(interface, arguments)}
+            if self._is_plain_local():
+                return self._in_process(interface, arguments, files)
+            return self._as_module(arguments, files, task_vars or {})
+        except CrewError as error:
+            return {"changed": False, **error.as_result()}
+
+    def _refuse_cut_variables(self) -> None:
+        """Given `-e 'crew_message=two words'`, Ansible keeps `two` and puts the rest in this variable."""
+        if "_raw_params" in self._task.get_variable_manager().extra_vars:
+            raise UsageError(
+                "cut-variable",
+                "Ansible cut a value that was given with -e NAME=VALUE at its first space.",
+                """Give it as JSON: -e '{"crew_message": "two words"}'.""",
+            )
+
+    def _arguments(self, interface: Interface) -> dict[str, Any]:
+        """The task's arguments, checked, with defaults filled in. One that is null counts as not given."""
+        given = {name: value for name, value in self._task.args.items() if value is not None}
+        checked = ArgumentSpecValidator(interface.options, **interface.rules).validate(given)
+        if checked.error_messages:
+            hint = f"See `ansible-doc bosun.crew.{interface.name}`."
+            raise UsageError("invalid-arguments", f"{checked.error_messages[0].rstrip('.')}.", hint)
+        arguments = {name: value for name, value in checked.validated_parameters.items() if value is not None}
+        for option, value in _settings(interface, arguments):
+            if option in (*_TEXT_OPTIONS, *FILE_OPTIONS) and not isinstance(value, str):
+                raise UsageError("not-text", f"The {option} was not read as text.", "Put it in quotes.")
+        # Through JSON, as a module gets them: that leaves none of Ansible's subclasses of str, list and dict.
+        plain: dict[str, Any] = json.loads(json.dumps(arguments, default=str))
+        return plain
+
+    def _read(self, name: str) -> bytes:
+        """A file on the controller: where `copy` would find it, or else below the current directory."""
+        try:
+            path = self._find_needle("files", name)
+        except AnsibleFileNotFound:
+            path = os.path.expanduser(name)
+        try:
+            with open(path, "rb") as file:
+                content = file.read(_LARGEST_FILE + 1)
+        except OSError as error:
+            found = f"{name} could not be read on the controller: {error.strerror}."
+            raise UsageError("unreadable-file", found, "Check the path.") from None
+        if len(content) > _LARGEST_FILE:
+            raise UsageError("file-too-large", f"{name} is over 16 MiB.", "Refer to the bulk of it by path.")
+        return content
+
+    def _is_local(self) -> bool:
+        return bool(self._connection.transport == "local")
+
+    def _is_plain_local(self) -> bool:
+        """Whether a module would run just as this process does, only later."""
+        environment = any(self._task.environment or ())
+        return self._is_local() and not (self._connection.become or environment or self._task.async_val)
+
+    def _in_process(self, interface: Interface, arguments: dict[str, Any], files: dict[str, bytes]) -> dict[str, Any]:
+        _bundle.libraries()
+        result = interface.perform(_bundle.CORE, arguments, files, self._task.check_mode, self._task.diff)
+        for warning in result.pop("warnings", ()):
+            Display().warning(warning)
+        return result
+
+    def _as_module(self, arguments: dict[str, Any], files: dict[str, bytes], vars_: dict[str, Any]) -> dict[str, Any]:
+        # Unlike no_log, this keeps the arguments from the target's syslog and leaves the result whole.
+        vars_["ansible_no_target_syslog"] = True
+        bundle = _bundle.Bundle()
+        sent: dict[str, Any] = {"digest": bundle.digest(), "files": {p: _encoded(c) for p, c in files.items()}}
+        if self._is_local():
+            # Ansible would start the module in the playbook's directory, which for our playbooks is the collection's.
+            sent["cwd"] = os.getcwd()
+        background = bool(self._task.async_val and not self._connection.has_native_async)
+
+        def execute(wrap_async: bool, **more: Any) -> dict[str, Any]:
+            module_args = {**arguments, CONTROLLER: {**sent, **more}}
+            result: dict[str, Any] = self._execute_module(None, module_args, task_vars=vars_, wrap_async=wrap_async)
+            result.pop("invocation", None)
+            return result
+
+        # A module in the background could not ask for the runtime, so that is asked beforehand.
+        result = execute(False, probe=background)
+        if result.get("runtime_missing"):
+            return execute(background, bundle=_encoded(bundle.zipped()))
+        return execute(background) if "runtime_missing" in result else result
+
+
+def _encoded(content: bytes) -> str:
+    return base64.b64encode(content).decode()
+
+
+def _entries(arguments: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    return [arguments, *(entry for entry in arguments.get("tasks", ()) if isinstance(entry, Mapping))]
+
+
+def _settings(interface: Interface, arguments: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """The value of each of this module's options, for the whole call and for single tasks."""
+    for entry in _entries(arguments):
+        yield from ((name, value) for name, value in entry.items() if name in interface.options and value is not None)
+
+
+def _named_files(interface: Interface, arguments: Mapping[str, Any]) -> set[str]:
+    for entry in _entries(arguments):
+        for option, target in FILE_OPTIONS.items():
+            if entry.get(option) is not None and entry.get(target) is not None:
+                raise UsageError("invalid-arguments", f"Both {target} and {option} were given.", "Keep one.")
+    return {value for option, value in _settings(interface, arguments) if option in FILE_OPTIONS}
