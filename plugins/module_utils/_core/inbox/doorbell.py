@@ -30,6 +30,8 @@ class Notice(NamedTuple):
     newest: str
     repeat: bool
     """Whether every waiting record has been announced before. A repeat waits for a busy agent."""
+    step: str = ""
+    """Names this step of the ladder, so that a retry after a crash is known. Empty for a ring on demand."""
 
 
 class Ring(NamedTuple):
