@@ -23,6 +23,11 @@ PROCESS_KEY = "bosun_process"
 _SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "fish", "tcsh")
 
 
+def recorded_process(value: str) -> Process | None:
+    pid, _, started = value.partition(" ")
+    return processes.running(int(pid), started) if pid.isdigit() else None
+
+
 def _only_waits(process: Process) -> bool:
     """Whether this is a shell at its prompt, or the Treehouse process that holds one open."""
     program, *arguments = processes.table.arguments(process.pid) or [""]
@@ -45,8 +50,7 @@ class Agent:
         """The process that was launched, if it still runs; for firstmate's tasks, that of the terminal."""
         if PROCESS_KEY not in self.record:
             return processes.table.get(self.look.pid) if self.look.pid else None
-        pid, _, started = self.record[PROCESS_KEY].partition(" ")
-        return processes.running(int(pid), started) if pid.isdigit() else None
+        return recorded_process(self.record[PROCESS_KEY])
 
     def leaders(self) -> list[Process]:
         process = self.process()

@@ -20,6 +20,8 @@ WAITING = "waiting"
 DEAD = "dead"
 UNKNOWN = "unknown"
 
+BUSY = Ring(HELD, "busy", "the agent is working")
+
 BYPASS_KEY = "bosun_bypass_permissions"
 
 
@@ -134,7 +136,7 @@ class Harness(ABC):
 
     def _obstacle(self, reading: Reading, notice: Notice) -> Ring | None:
         if reading.state == WORKING and notice.repeat:
-            return Ring(HELD, "busy", "the agent is working")
+            return BUSY
         if dialog := self._dialog(reading):
             return dialog
         # A doorbell whose Enter was swallowed is no draft: it only needs sending.

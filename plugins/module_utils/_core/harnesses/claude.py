@@ -54,7 +54,9 @@ class Claude(Program):
             # It adds its standard input to the prompt, and then reads keys from the terminal.
             argv = ["/bin/sh", "-c", 'exec "$@" <"$0"', str(launch.brief), *argv, first_prompt(launch)]
         config = launch.settings.environment.get("CLAUDE_CONFIG_DIR") or launch.settings.user_home / ".claude"
-        return Start(argv, keys={_SESSIONS_KEY: str(launch.directory / config / "sessions")})
+        # On a screen without styles, a suggested prompt could not be told from a person's draft.
+        environment = {"CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION": "false"}
+        return Start(argv, environment, {_SESSIONS_KEY: str(launch.directory / config / "sessions")})
 
     @staticmethod
     def read_screen(screen: Screen) -> Reading:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import marshal
+import re
 import socket
 import sys
 from collections.abc import Mapping, Sequence
@@ -14,6 +15,22 @@ from ..host import processes
 from ..host.processes import Process
 
 _SECONDS_TO_ANSWER = 30
+
+# What agents tell the commands that they run. An agent that inherits these takes itself for part of its caller.
+_CALLERS_VARIABLES = "|".join(
+    (
+        "AI_AGENT|CLAUDECODE|CLAUDE_(PID|EFFORT)",
+        "CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SESSION_(ID|ATTENDED)|(CHILD|MESSAGING|STARTER|PERSONS)_.*)",
+        "CODEX_(CI|VERSION|SANDBOX.*|(THREAD|SESSION|TOOL_CALL)_ID)",
+        "OPENCODE(_PID)?",
+        "PI_(CODING_AGENT|SESSION_(ID|FILE)|PROVIDER|MODEL|REASONING_LEVEL)",
+        "GROK_AGENT|CURSOR_(AGENT|INVOKED_AS)",
+    )
+)
+
+
+def without_caller(environment: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in environment.items() if not re.fullmatch(_CALLERS_VARIABLES, name)}
 
 
 def not_started(found: str) -> CrewError:
@@ -46,7 +63,7 @@ class Handshake(ExitStack):
         return process
 
     def become(self, directory: Path, argv: Sequence[str], environment: Mapping[str, str]) -> None:
-        self._launcher.sendall(marshal.dumps((str(directory), list(argv), dict(environment))))
+        self._launcher.sendall(marshal.dumps((str(directory), list(argv), without_caller(environment))))
         self._launcher.shutdown(socket.SHUT_WR)
         if failure := self._replies.read():
             raise not_started(f"{failure.decode()}.")

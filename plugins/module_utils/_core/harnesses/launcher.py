@@ -13,7 +13,7 @@ import socket
 import sys
 
 # These describe the terminal that the agent is in, so they come from there and not from the caller.
-_TERMINAL_VARIABLES = (
+TERMINAL_VARIABLES = (
     "TERM",
     "COLORTERM",
     "TMUX",
@@ -35,9 +35,9 @@ def main() -> None:
                 directory, argv, given = marshal.loads(stream.read())
         except (OSError, EOFError, ValueError):
             return
-        environment = {name: value for name, value in given.items() if name not in _TERMINAL_VARIABLES}
+        environment = {name: value for name, value in given.items() if name not in TERMINAL_VARIABLES}
         for name, value in os.environ.items():
-            if name in _TERMINAL_VARIABLES or name.startswith(_TERMINAL_PREFIXES):
+            if name in TERMINAL_VARIABLES or name.startswith(_TERMINAL_PREFIXES):
                 environment[name] = value
         # Python ignores these, and the agent would inherit that.
         for number in (signal.SIGPIPE, signal.SIGXFSZ):

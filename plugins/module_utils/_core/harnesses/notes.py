@@ -24,6 +24,12 @@ def place(task: Task) -> Path:
     return task.inbox / ".agent"
 
 
+def of_launch(task: Task, record: Record) -> dict[str, Any]:
+    """The note, unless it is from another launch than this record's."""
+    note = read(place(task))
+    return note if note.get("launch", "") == record.get("spawn_gen") else {}
+
+
 def left_by_last_launch(launch: Launch) -> dict[str, Any]:
     return read(place(launch.task)) if launch.previous else {}
 
@@ -45,6 +51,5 @@ function report(state, session) {{
 
 
 def reported_by_extension(task: Task, record: Record) -> Reading | None:
-    note = read(place(task))
-    current = note.get("launch", "") == record.get("spawn_gen")
-    return Reading(note["state"]) if current and note.get("state") in (IDLE, WORKING, WAITING) else None
+    state = of_launch(task, record).get("state")
+    return Reading(state) if state in (IDLE, WORKING, WAITING) else None
