@@ -78,7 +78,10 @@ class _Responses:
     def events(cls, command: str | None, identity: str) -> Iterator[Json]:
         item: Json = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": ANSWER}]}
         if command:
-            arguments = json.dumps({"cmd": command, "login": False, "yield_time_ms": 30000})
+            # Codex asks only when the model asks to leave the sandbox. The others ask for any `touch`.
+            leave = {"sandbox_permissions": "require_escalated", "justification": "May I?"}
+            options = {"login": False, "yield_time_ms": 30000, **(leave if command.startswith("touch ") else {})}
+            arguments = json.dumps({"cmd": command, **options})
             item = {"type": "function_call", "call_id": identity, "name": cls.tool, "arguments": arguments}
         yield {"type": "response.output_item.done", "item": item}
         yield {"type": "response.completed", "response": {"id": identity}}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from ..backends.base import Screen
+from ..text import without_styles
 from . import notes, screens
 from .base import WAITING, Launch, Reading, Start
 from .program import Program, first_prompt
@@ -47,7 +48,8 @@ class Pi(Program):
 
     @staticmethod
     def read_screen(screen: Screen) -> Reading:
-        reading = screens.read_ruled(screen, prompt="", busy=r"^── [⠀-⣿] ")
+        # It has no placeholder, and what it draws faint is the hint by which a dialog is known.
+        reading = screens.read_ruled(screen._replace(text=without_styles(screen.text)), prompt="", busy=r"^── [⠀-⣿] ")
         # Its dialogs take the input's place between the same two rules.
         if reading.draft and screens.shows_dialog(reading.draft.split("\n")[-1:]):
             return Reading(WAITING)

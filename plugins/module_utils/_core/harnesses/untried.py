@@ -1,4 +1,4 @@
-"""Programs that were never run by this project. Their launch lines are firstmate's, and their screens cannot be read."""
+"""Programs that this project has never run. Their launch lines are firstmate's, and their screens cannot be read."""
 
 from __future__ import annotations
 
