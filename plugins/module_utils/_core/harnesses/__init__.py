@@ -40,10 +40,13 @@ def recorded(record: Record) -> type[Harness]:
     return named(name if name in NAMES and not (name == "shell" and COMMAND_KEY in record) else None)
 
 
+def installed() -> list[str]:
+    return [name for name in NAMES if named(name).program and programs.find(named(name).program)]
+
+
 def none_chosen() -> UsageError:
-    installed = [name for name in NAMES if named(name).program and programs.find(named(name).program)]
     return UsageError(
         "no-harness",
-        f"No agent was chosen (found on PATH: {', '.join(installed) or 'none'}).",
+        f"No agent was chosen (found on PATH: {', '.join(installed()) or 'none'}).",
         "Give a harness or a command, or write a harness's name in config/crew-harness; `shell` needs no account.",
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from ..errors import CrewError, UsageError
@@ -48,6 +49,9 @@ class Home:
         self.salvage = self.data / ".salvage"
         self.state = self.root / "state" / "parent-route" if parent_route else self.root / "state"
         self.parent_route = parent_route
+        self.pending_replies = self.state / "pending-replies"
+        self.task_set_lock = self.state / ".task-set.lock"
+        self.watcher_claim = self.state / ".bosun-watch"
 
     @classmethod
     def named(cls, root: str | None, parent_route: bool = False) -> Home:
@@ -105,6 +109,7 @@ class Task:
         self.inbox = home.state / f"{task_id}.inbox"
         self.acquired = home.state / f".{task_id}.acquired"
         self.launching = home.state / f".{task_id}.launching"
+        self.relayed = home.state / f".{task_id}.relayed"
         self.data = home.data / task_id
         self.brief = self.data / "brief.md"
         self.report = self.data / "report.md"
@@ -128,11 +133,22 @@ class Task:
     def temp_name(self) -> str:
         return f"bosun-{self.marker[:16]}"
 
-    def unknown(self) -> CrewError:
+    def remove_temp(self, record: Mapping[str, str]) -> None:
+        """The recorded directory goes only if it has a name that we or firstmate would have given it."""
+        for path in {self.temp, Path(record.get("tasktmp") or self.temp)}:
+            named = path.is_absolute() and (path.name == self.temp_name or path == Path("/tmp", f"fm-{self.id}"))
+            if named and os.path.lexists(path) and files.is_private_directory(path):
+                files.remove_tree(path)
+
+    def nearest(self) -> str | None:
+        """The task that a mistyped id probably meant."""
         import difflib
 
+        return next(iter(difflib.get_close_matches(self.id, self.home.task_ids(), n=1)), None)
+
+    def unknown(self) -> CrewError:
         if self.acquired.exists():
             return CrewError("not-launched", f"Task {self.id} has a worktree but no agent yet.", "Spawn it first.")
-        nearest = difflib.get_close_matches(self.id, self.home.task_ids(), n=1)
-        hint = f"Did you mean {nearest[0]}?" if nearest else "`bosun status` lists the tasks."
+        nearest = self.nearest()
+        hint = f"Did you mean {nearest}?" if nearest else "`bosun status` lists the tasks."
         return CrewError("unknown-task", f"There is no task {self.id} in {self.home.root}.", hint)

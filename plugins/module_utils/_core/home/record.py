@@ -54,6 +54,10 @@ def require(task: Task) -> Record:
     return record
 
 
+def is_scout(record: Record) -> bool:
+    return record.get("kind") == "scout"
+
+
 def is_secondmate(record: Record) -> bool:
     return record.get("kind") == "secondmate"
 

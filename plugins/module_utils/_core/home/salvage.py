@@ -20,8 +20,7 @@ class Salvage:
         self.path = task.home.salvage / task.id / name
         self.files = self.path / "files"
         self.admin = self.path / "admin"
-        self.inbox = self.path / "inbox"
-        self.ledger = self.path / "status"
+        self.record = self.path / "record"
         self.manifest_path = self.path / "manifest.json"
         self.ref = f"refs/bosun/salvage/{task.id}/{name}"
         """Where the project pins its commits."""
@@ -33,6 +32,15 @@ class Salvage:
         number = int(earlier[-1].name.partition("-")[0]) + 1 if earlier else 1
         # The marker keeps two homes' pins apart, and a retry gets the same name, so it replaces its own leftovers.
         return cls(task, f"{number:04d}-{task.marker[:8]}")
+
+    def belongings(self) -> list[tuple[Path, Path]]:
+        """What the task has in the home besides its record, each with its place here."""
+        task = self.task
+        return [
+            (task.inbox, self.path / "inbox"),
+            (task.status, self.path / "status"),
+            (task.relayed, self.path / "relayed"),
+        ]
 
     def manifest(self) -> dict[str, Any]:
         return files.read_json(self.manifest_path) or {}
@@ -46,14 +54,11 @@ class Salvage:
             directory.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
             yield manifest
-            files.write_json(self.manifest_path, manifest)
+            files.write_json(self.manifest_path, {"bytes": files.size(self.path), **manifest})
         except Exception:
             self.delete()
             raise
         files.sync(self.path.parent)
-
-    def size(self) -> int:
-        return sum(entry.stat(follow_symlinks=False).st_size for entry in files.walk(self.path) if not entry.is_dir())
 
     def delete(self) -> None:
         # The manifest goes first, so that half a salvage is never taken for a whole one.
@@ -72,3 +77,9 @@ def every(home: Home, task_id: str | None = None, whole: bool = True) -> list[Sa
         if name.partition("-")[0].isdecimal()
     ]
     return [salvage for salvage in found if os.path.exists(salvage.manifest_path) == whole]
+
+
+def left_by_earlier_task(task: Task, path: Path, started: float) -> bool:
+    """`data/<id>/` outlives a teardown. A brief or a report from before one is not that of the id's next task."""
+    endings = (salvage.manifest()["created"] for salvage in every(task.home, task.id))
+    return path.exists() and any(path.stat().st_mtime <= ended <= started for ended in endings)

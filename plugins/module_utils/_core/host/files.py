@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
+import stat
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -25,6 +27,11 @@ def names(directory: str | Path) -> list[str]:
         return os.listdir(directory)
     except (FileNotFoundError, NotADirectoryError):
         return []
+
+
+def is_private_directory(path: Path) -> bool:
+    found = path.lstat()
+    return stat.S_ISDIR(found.st_mode) and found.st_uid == os.geteuid() and not found.st_mode & 0o022
 
 
 def read(path: Path) -> str | None:
@@ -144,6 +151,15 @@ def copy(source: Path, target: Path, link: bool = False, skip: tuple[str, ...] =
         copy_file(str(source), str(target))
 
 
+def move(source: Path, target: Path) -> None:
+    """Move something if it is there. Whatever has the target's name already is kept, and this gets a number."""
+    import shutil
+
+    if os.path.lexists(source):
+        candidates = (target.with_name(f"{target.name}.{n}") if n else target for n in itertools.count())
+        shutil.move(source, next(path for path in candidates if not os.path.lexists(path)))
+
+
 def _make_writable(directory: str) -> None:
     os.chmod(directory, 0o700)
     for entry in list(os.scandir(directory)):
@@ -160,6 +176,10 @@ def walk(directory: str | Path) -> Iterator[os.DirEntry[str]]:
                 yield entry
                 if entry.is_dir(follow_symlinks=False):
                     pending.append(entry.path)
+
+
+def size(directory: Path) -> int:
+    return sum(entry.stat(follow_symlinks=False).st_size for entry in walk(directory) if not entry.is_dir())
 
 
 def write_json(path: Path, values: Mapping[str, Any]) -> None:

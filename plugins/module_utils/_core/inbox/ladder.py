@@ -125,3 +125,10 @@ class Ladder:
         """For a new agent, which has heard none of the rings."""
         self.reset()
         self._announced.unlink(missing_ok=True)
+
+    def set_do_not_disturb(self, on: bool) -> None:
+        if on:
+            self.inbox.create()
+            self.do_not_disturb.touch()
+        else:
+            self.do_not_disturb.unlink(missing_ok=True)

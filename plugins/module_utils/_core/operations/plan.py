@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,10 +17,24 @@ Options = Mapping[str, Any]
 Result = dict[str, Any]
 T = TypeVar("T")
 
-TASK_KEYS = (
-    "id project brief brief_file harness command kind mode base provider backend model effort env bypass_permissions"
-).split()
-"""What an entry of `tasks` may hold. Each operation takes the keys that it needs, so one list can serve a whole play."""
+TASK_KEYS = [
+    "id",
+    "project",
+    "brief",
+    "brief_file",
+    "harness",
+    "command",
+    "kind",
+    "mode",
+    "base",
+    "provider",
+    "backend",
+    "model",
+    "effort",
+    "env",
+    "bypass_permissions",
+]
+"""What an entry of `tasks` may hold. Each operation takes the keys that it needs, so one list serves a whole play."""
 
 _WORKERS = 8
 _SECONDS_TO_WAIT_FOR_A_TASK = 300
@@ -35,8 +50,11 @@ class Call:
     def __init__(self, options: Options, check: bool) -> None:
         self.options = given(options)
         self.check = check
-        self.home = Home.named(self.options.get("home"), self.options.get("parent_route", False))
         self._shared: dict[Hashable, tuple[threading.Lock, list[Any]]] = {}
+
+    @cached_property
+    def home(self) -> Home:
+        return Home.named(self.options.get("home"), self.options.get("parent_route", False))
 
     def once(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Work that the call's tasks share, such as a fetch. Its failure is shared too."""
@@ -83,7 +101,7 @@ class Call:
         else:
             rows = [plan.carry_out(handle) for plan in plans]
         failures = [row for row in rows if row["failed"]]
-        result: Result = {key: value for key, value in rows[0].items() if key != "notes"} if len(rows) == 1 else {}
+        result: Result = dict(rows[0]) if len(rows) == 1 else {}
         result.update(
             changed=any(plan.actions for plan in plans),
             failed=bool(failures),
@@ -94,6 +112,7 @@ class Call:
         )
         if failures:
             result["msg"] = "\n".join(f"{row['id']}: {row['msg']}" for row in failures)
+            result["reason"] = failures[0]["reason"]
             result["exit_status"] = min(row["exit_status"] for row in failures)
         return result
 
@@ -107,6 +126,8 @@ class Plan:
 
     def __init__(self, call: Call, entry: Options, earlier: Options) -> None:
         self.call = call
+        self.home = call.home
+        self.entry = entry
         self.id = str(entry["id"])
         self.options: Options = {**call.options, **entry}
         self.earlier = earlier
@@ -116,14 +137,17 @@ class Plan:
         self.warnings: list[str] = []
         self.summary = ""
 
-    @property
+    @cached_property
     def task(self) -> Task:
-        return self.call.home.task(self.options["id"])
+        return self.home.task(self.options["id"])
 
     @property
     def foreseen(self) -> Options:
         """In check mode, what an earlier operation would have done; a real run finds that on disk."""
         return self.earlier if self.call.check else {}
+
+    def passed_on(self, *names: str) -> dict[str, Any]:
+        return {name: self.options[name] for name in names if name in self.options}
 
     def do(self, action: str, apply: Callable[..., T], *arguments: Any) -> T | None:
         outcome = self.quietly(apply, *arguments)
@@ -137,9 +161,22 @@ class Plan:
     def locked(self, path: Path, timeout: float | None = None) -> AbstractContextManager[None]:
         return nullcontext() if self.call.check else locks.held(path, timeout)
 
-    def controlling(self) -> AbstractContextManager[None]:
+    def patiently_locked(self, path: Path) -> AbstractContextManager[None]:
+        return self.locked(path, _SECONDS_TO_WAIT_FOR_A_TASK)
+
+    @contextmanager
+    def controlling(self) -> Iterator[None]:
         """Be the only one to spawn, relaunch, tear down or restore this task."""
-        return self.locked(self.task.control_lock, _SECONDS_TO_WAIT_FOR_A_TASK)
+        with self.patiently_locked(self.task.control_lock), self.patiently_locked(self.task.spawn_lock):
+            yield
+
+    def lacks_folders(self, home: Home) -> bool:
+        """As it was when the call began, so that all its tasks say the same."""
+        return bool(self.call.once(("folders", home.state), home.missing_folders))
+
+    def create_home(self, home: Home) -> None:
+        if self.lacks_folders(home):
+            self.do(f"create the folders of {home.root}", home.create)
 
     def carry_out(self, handle: Callable[[Plan], None]) -> Result:
         if self.earlier.get("failed") or self.earlier.get("typed"):
@@ -157,7 +194,7 @@ class Plan:
             "changed": bool(actions),
             "failed": False,
             "actions": actions,
-            "notes": [*self.earlier.get("notes", ()), *self.warnings],
+            "warnings": [*self.earlier.get("warnings", ()), *self.warnings],
             "summary": self.summary or self.earlier.get("summary", "nothing to do"),
             **self.facts,
             **failure,

@@ -72,7 +72,7 @@ def valid_name(base: str) -> str:
 
 
 def find(project: Project, wanted: str | None, fetch: bool) -> Base:
-    """Choose the base without changing anything. A branch wins over a tag of its name, and a remote one over a local."""
+    """Choose the base without changing anything. A branch wins over a tag, and a remote branch over a local one."""
     remote = project.remote
     name = valid_name(wanted or "").removeprefix("refs/heads/").removeprefix("refs/remotes/")
     name = name.removeprefix(f"{remote}/") if remote else name

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
@@ -62,7 +62,8 @@ def inspect(tree: Path, rebuildable: Sequence[str] = REBUILDABLE) -> Contents:
     changed = [path for state, path in entries if state not in ("??", "!!")]
     untracked = [path for state, path in entries if state == "??"]
     nested = [path for path in untracked if _is_directory(tree / path) and _is_repository(tree / path)]
-    ignored, dropped = [], []
+    ignored: list[str] = []
+    dropped: list[str] = []
     for path in (path for state, path in entries if state == "!!"):
         directory = _is_directory(tree / path)
         inside = _repositories(tree, path) if directory else []
@@ -82,6 +83,11 @@ def inspect(tree: Path, rebuildable: Sequence[str] = REBUILDABLE) -> Contents:
             changed.append(path)
     changed += (path for path in _differing(tree, unwatched) if path not in changed)
     return Contents(changed, untracked, ignored, dropped, list(unwatched), submodules, nested)
+
+
+def everything(tree: Path) -> Contents:
+    """For a tree that git cannot read: nothing in it is known to exist elsewhere."""
+    return Contents(ignored=[name for name in files.names(tree) if name != ".git"])
 
 
 def in_progress(admin: Path) -> list[str]:
@@ -108,6 +114,11 @@ def fingerprint(path: Path) -> str:
         return "absent"
     found = path.stat()
     return f"{found.st_mode:o} {found.st_size} {found.st_mtime_ns}"
+
+
+def not_provided(tree: Path, paths: Iterable[str], provided: Mapping[str, str]) -> list[str]:
+    """The paths that are somebody's work: not what the provider put there, or changed since."""
+    return [path for path in paths if path not in provided or provided[path] != fingerprint(tree / path)]
 
 
 def unsaved_work(repository: Path, known: Iterable[str] = ()) -> list[str]:

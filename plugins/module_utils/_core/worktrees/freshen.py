@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from ..errors import Finding, Refusal
@@ -17,7 +18,7 @@ _KEPT = "All of it was kept. Deal with it, then spawn again, or tear the task do
 _CLOCK_SLACK = 0.02
 
 
-def provided(tree: Path, since: float) -> dict[str, str]:
+def left_by_provider(tree: Path, since: float) -> dict[str, str]:
     """What the provider itself left uncommitted. Anything older was there before, and is somebody's work."""
     paths = [path for _, path in contents.status(tree) if _last_change(tree / path) >= since - _CLOCK_SLACK]
     return {path: contents.fingerprint(tree / path) for path in paths}
@@ -27,22 +28,23 @@ def _last_change(path: Path) -> float:
     return path.lstat().st_ctime if os.path.lexists(path) else 0
 
 
-def freshen(project: Project, tree: Path, base: Base, since: float) -> None:
+def freshen(project: Project, tree: Path, base: Base, provided: Mapping[str, str]) -> bool:
+    """Returns whether the tree had to move."""
     git = Git(tree)
     branch, head = git.branch(), git("rev-parse", "HEAD")
     if branch and branch == base.default:
         found = f"{tree} is on the default branch, {branch}"
         raise Refusal(Finding("default-branch", found, "Have the provider make a branch for the task, or detach."))
     if head == base.commit:
-        return
+        return False
     # A provider may start from the primary checkout's branch. Commits that another branch has are not dropped.
     others = [f"refs/heads/{name}" for name in project.branches() if name != branch]
     tracking = [commit for commit in git.commits(f"refs/remotes/{project.remote}/{base.default}") if commit]
     findings = []
     if commits := git.beyond([head], [base.commit, *others, *tracking], "--oneline"):
         findings.append(Finding("unlanded-commits", f"{tree} came with commits of its own", _KEPT, commits))
-    own = provided(tree, since)
-    if edits := [path for state, path in contents.status(tree) if state != "??" and path not in own]:
+    tracked = [path for state, path in contents.status(tree) if state != "??"]
+    if edits := contents.not_provided(tree, tracked, provided):
         findings.append(Finding("uncommitted-changes", f"{tree} came with changes", _KEPT, edits))
     if findings:
         raise Refusal(*findings)
@@ -51,3 +53,4 @@ def freshen(project: Project, tree: Path, base: Base, since: float) -> None:
     if moved.status:
         found = f"{tree} could not be brought to {base.commit[:12]}: {tail(moved.err)}"
         raise Refusal(Finding("uncommitted-changes", found, _KEPT))
+    return True

@@ -8,6 +8,7 @@ from pathlib import Path
 from ..errors import Finding, Refusal
 from ..home import acquisition
 from ..home.layout import Task
+from ..home.mate import MARKER
 from ..host import files
 from .git import Git
 from .project import Project
@@ -39,4 +40,4 @@ def prove(task: Task, project: Project, path: Path, may_be_gone: bool = False) -
 
 def _is_home(path: Path) -> bool:
     has_tasks = (path / "data").is_dir() and any(name.endswith(".meta") for name in files.names(path / "state"))
-    return (path / ".fm-secondmate-home").exists() or (has_tasks and (path / "projects").is_dir())
+    return (path / MARKER).exists() or (has_tasks and (path / "projects").is_dir())

@@ -23,7 +23,7 @@ _REQUEST_HEADS = ("refs/pull/*/head", "refs/merge-requests/*/head")
 _NEWEST_REQUESTS = 200
 _SECONDS_TO_FETCH = 300
 
-Ask = Callable[[str], "Advertised | None"]
+Ask = Callable[[Project, str], "Advertised | None"]
 
 
 def ask_live(project: Project, remote: str) -> Advertised | None:
@@ -34,8 +34,8 @@ def ask_live(project: Project, remote: str) -> Advertised | None:
 
 
 class Landing(ExitStack):
-    def __init__(self, project: Project, branch: str, base_commit: str, ask: Ask) -> None:
-        """`branch` is the target, if one was recorded. `ask` answers None for a remote that cannot be reached."""
+    def __init__(self, project: Project, branch: str, base_commit: str, ask: Ask | None) -> None:
+        """`branch` is the target, if one was recorded. Without `ask`, only local proofs are tried."""
         super().__init__()
         self.project = project
         self._recorded_branch = branch
@@ -99,8 +99,9 @@ class Landing(ExitStack):
 
     @cached_property
     def _live(self) -> dict[str, Advertised]:
-        answers = {remote: self._ask(remote) for remote in self.project.remotes}
-        self.doubts += (f"the remote {remote} was not reached" for remote, live in answers.items() if live is None)
+        answers = {remote: self._ask(self.project, remote) if self._ask else None for remote in self.project.remotes}
+        why = "reached" if self._ask else "asked"
+        self.doubts += (f"the remote {remote} was not {why}" for remote, live in answers.items() if live is None)
         return {remote: live for remote, live in answers.items() if live}
 
     @cached_property

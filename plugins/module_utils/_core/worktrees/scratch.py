@@ -86,7 +86,9 @@ class Scratch(ExitStack):
         stdin = "\n".join([f"{fork}..{target}", *(["--", *paths] if narrow else []), ""])
         options = ("--full-history", "--diff-merges=first-parent", "--format=%x00%x00%H", *_RAW)
         entries = re.split(r"\0\0([0-9a-f]{40,})\0", self.git("log", *span, *options, stdin=stdin))
-        exact, other, moved = [], [], False
+        exact: list[str] = []
+        other: list[str] = []
+        moved = False
         for commit, raw in zip(entries[1::2], entries[2::2]):
             touched = {path: entry for path, entry in _changes(raw).items() if path in change}
             moved = moved or any(entry[0] == "000000" and entry != change[path] for path, entry in touched.items())

@@ -54,7 +54,8 @@ class Snapshot(NamedTuple):
 
 def take(tree: Worktree, salvage: Salvage) -> Snapshot:
     """Changes nothing in the worktree, so a failure here loses nothing."""
-    kept, deleted, covered = [], [], set()
+    kept, deleted = [], []
+    covered: set[str] = set()
     for name in tree.contents.irreplaceable:
         if covered.intersection(map(str, Path(name).parents)):
             continue
@@ -68,7 +69,7 @@ def take(tree: Worktree, salvage: Salvage) -> Snapshot:
             deleted.append(name)
     if tree.admin:
         for name in files.names(tree.admin):
-            # Git appends to its logs, and a pooled worktree lives on, so only what is large and never changes is linked.
+            # Git appends to its logs, and a pooled worktree lives on, so only what is never rewritten is linked.
             if not name.endswith(".lock") and name != "locked":
                 files.copy(tree.admin / name, salvage.admin / name, link=name in ("index", "modules"))
     _pin(tree, salvage.ref)

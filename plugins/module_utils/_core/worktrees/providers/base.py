@@ -53,6 +53,10 @@ class Provider(ABC):
     def tidy(self) -> None:  # noqa: B027
         """Remove what a killed or failed `acquire` left, where that is safe. Called only if it got no tree."""
 
+    def leaves_files(self, tree: Path) -> bool:
+        """Whether a new tree can hold more than its commit. Looking costs as much as a `git status`."""
+        return True
+
     def furnish(self, tree: Path) -> None:  # noqa: B027
         """Finish a tree that is at the base. May be called again after a failure."""
 

@@ -67,6 +67,10 @@ class Plain(Provider):
             if len(elsewhere) > 1:
                 self.project.delete_branch(branch, tip)
 
+    def leaves_files(self, tree: Path) -> bool:
+        hook = self.project.path / self.project.git("rev-parse", "--git-path", "hooks/post-checkout")
+        return hook.exists() or (tree / ".gitattributes").exists()
+
     def furnish(self, tree: Path) -> None:
         if (tree / ".gitmodules").exists():
             git = Git(tree)

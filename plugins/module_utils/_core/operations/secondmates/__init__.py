@@ -1,0 +1,1 @@
+"""Secondmates: long-lived agents with homes and crews of their own."""
