@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import base64
+import itertools
 import json
 import os
+import shlex
 from collections.abc import Iterator, Mapping
 from importlib import import_module
 from typing import Any
@@ -18,7 +20,13 @@ from ..module_utils._core.errors import CrewError, UsageError
 from ..module_utils._module import CONTROLLER, FILE_OPTIONS, Interface
 from ..plugin_utils import _bundle
 
-_TEXT_OPTIONS = ("message", "brief", "charter", "command")
+_TEXT_OPTIONS = ("message", "text", "brief", "charter", "command")
+_ALTERNATIVES = (
+    ("task", "tasks", "endpoint"),
+    ("message", "src"),
+    ("brief", "brief_file"),
+    ("charter", "charter_file"),
+)
 _LARGEST_FILE = 16 << 20
 
 
@@ -33,10 +41,10 @@ class ActionModule(ActionBase):
         try:
             self._refuse_cut_variables()
             arguments = self._arguments(interface)
-            files = {path: self._read(path) for path in _named_files(interface, arguments)}
+            files = {path: self._read(path) for name, path in _settings(interface, arguments) if name in FILE_OPTIONS}
             if self._is_plain_local():
                 return self._in_process(interface, arguments, files)
-            return self._as_module(arguments, files, task_vars or {})
+            return {**self._as_module(arguments, files, task_vars or {}), **self._route()}
         except CrewError as error:
             return {"changed": False, **error.as_result()}
 
@@ -52,11 +60,12 @@ class ActionModule(ActionBase):
     def _arguments(self, interface: Interface) -> dict[str, Any]:
         """The task's arguments, checked, with defaults filled in. One that is null counts as not given."""
         given = {name: value for name, value in self._task.args.items() if value is not None}
-        checked = ArgumentSpecValidator(interface.options, **interface.rules).validate(given)
+        checked = ArgumentSpecValidator(interface.options).validate(given)
         if checked.error_messages:
             hint = f"See `ansible-doc bosun.crew.{interface.name}`."
             raise UsageError("invalid-arguments", f"{checked.error_messages[0].rstrip('.')}.", hint)
         arguments = {name: value for name, value in checked.validated_parameters.items() if value is not None}
+        _refuse_conflicts(arguments)
         for option, value in _settings(interface, arguments):
             if option in (*_TEXT_OPTIONS, *FILE_OPTIONS) and not isinstance(value, str):
                 raise UsageError("not-text", f"The {option} was not read as text.", "Put it in quotes.")
@@ -117,6 +126,20 @@ class ActionModule(ActionBase):
             return execute(background, bundle=_encoded(bundle.zipped()))
         return execute(background) if "runtime_missing" in result else result
 
+    def _route(self) -> dict[str, list[str]]:
+        """How to reach this host without Ansible: for a person who attaches, and for a secondmate's parent."""
+        if self._connection.transport != "ssh":
+            return {}
+        option = self._connection.get_option
+        # The parent runs this later and from another directory.
+        key = option("private_key_file") and os.path.abspath(os.path.expanduser(option("private_key_file")))
+        flags = {"-p": option("port"), "-l": option("remote_user"), "-i": key}
+        argv = [option("ssh_executable"), *(word for pair in flags.items() if pair[1] for word in pair)]
+        if not option("host_key_checking"):
+            argv += ["-o", "StrictHostKeyChecking=no"]
+        argv += shlex.split(f"{option('ssh_common_args') or ''} {option('ssh_extra_args') or ''}")
+        return {"ssh": [str(word) for word in (*argv, option("host"))]}
+
 
 def _encoded(content: bytes) -> str:
     return base64.b64encode(content).decode()
@@ -132,9 +155,9 @@ def _settings(interface: Interface, arguments: Mapping[str, Any]) -> Iterator[tu
         yield from ((name, value) for name, value in entry.items() if name in interface.options and value is not None)
 
 
-def _named_files(interface: Interface, arguments: Mapping[str, Any]) -> set[str]:
-    for entry in _entries(arguments):
-        for option, target in FILE_OPTIONS.items():
-            if entry.get(option) is not None and entry.get(target) is not None:
-                raise UsageError("invalid-arguments", f"Both {target} and {option} were given.", "Keep one.")
-    return {value for option, value in _settings(interface, arguments) if option in FILE_OPTIONS}
+def _refuse_conflicts(arguments: Mapping[str, Any]) -> None:
+    """As `mutually_exclusive` would, but inside the entries of `tasks` too."""
+    for entry, names in itertools.product(_entries(arguments), _ALTERNATIVES):
+        given = [name for name in names if entry.get(name) is not None]
+        if len(given) > 1:
+            raise UsageError("invalid-arguments", f"Both {given[0]} and {given[1]} were given.", "Keep one.")

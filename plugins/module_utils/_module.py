@@ -10,7 +10,7 @@ import base64
 import os
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
@@ -26,22 +26,40 @@ CONTROLLER = "_controller"
 FILE_OPTIONS = {"src": "content", "brief_file": "brief", "charter_file": "charter"}
 """Each option that names a file on the controller, and the option by which the core takes its content."""
 
-# Each of these has a documentation fragment of the same name. Ids are raw so that YAML's 007 is refused, not made "7".
-HOME = {"home": {"type": "str"}}
+# The options that modules share, each with a documentation fragment of the same name.
+# Ids and free text are raw, so that YAML's 007 is refused and not made into "7".
 TASKS = {"task": {"type": "raw"}, "tasks": {"type": "list", "elements": "raw"}}
 AFTER = {"after": {"type": "list", "elements": "dict"}}
 WATCH = {"watch": {"type": "bool", "default": True}}
 LADDER = {"grace": {"type": "float"}, "attempts": {"type": "int"}}
+BACKEND = {"backend": {"type": "str", "choices": ["tmux", "zellij", "herdr", "cmux", "orca"]}}
+AGENT = {
+    "harness": {
+        "type": "str",
+        "choices": ["claude", "codex", "opencode", "pi", "grok", "cursor", "kimi", "muse", "shell"],
+    },
+    "command": {"type": "raw"},
+    "model": {"type": "str"},
+    "effort": {"type": "str"},
+    "env": {"type": "dict"},
+    "bypass_permissions": {"type": "bool"},
+}
+
+
+class _Module(AnsibleModule):
+    def add_path_info(self, kwargs: dict[str, Any]) -> dict[str, Any]:
+        """Ansible would add the owner, mode and state of any `path` in a result."""
+        return kwargs
 
 
 class Interface:
     """What a module accepts. The action plugin reads it too, so that both check the arguments alike."""
 
-    def __init__(self, name: str, *options: Mapping[str, Any], **rules: Sequence[Any]) -> None:
-        """`rules` are those of `AnsibleModule`, such as `mutually_exclusive`."""
+    def __init__(self, name: str, *groups: Mapping[str, Any]) -> None:
         self.name = name
-        self.options = {option: spec for group in options for option, spec in group.items()}
-        self.rules = rules
+        self.options: dict[str, Any] = {"home": {"type": "str"}}
+        for group in groups:
+            self.options.update(group)
 
     def perform(
         self, core: Path, arguments: Mapping[str, Any], files: Mapping[str, bytes], check: bool, diff: bool
@@ -69,7 +87,7 @@ class Interface:
     def run(self) -> NoReturn:
         """Be the module."""
         spec = {**self.options, CONTROLLER: {"type": "dict", "required": True}}
-        module = AnsibleModule(argument_spec=spec, supports_check_mode=True, **self.rules)
+        module = _Module(argument_spec=spec, supports_check_mode=True)
         result = self._on_target(module, module.params.pop(CONTROLLER))
         for warning in result.pop("warnings", ()):
             module.warn(warning)

@@ -1,0 +1,4 @@
+---
+# meta/argument_specs.yml describes these. One that is null counts as not given.
+crew_home: null
+crew_task: null

@@ -1,0 +1,6 @@
+---
+# meta/argument_specs.yml describes these. One that is null counts as not given.
+crew_home: null
+crew_clear_wakes: false
+crew_grace: null
+crew_attempts: null
