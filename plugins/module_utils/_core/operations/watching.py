@@ -33,7 +33,7 @@ class Watcher:
     def __init__(self, options: Options, claim: int, report: Callable[[Result], None] = lambda row: None) -> None:
         self.call = Call(options, check=False)
         self.home = self.call.home
-        self.pace = Pace.chosen(options)
+        self.pace = Pace.chosen(self.call.options)
         self._claim = claim
         self._report = report
         self._inboxes: dict[str, Inbox] = {}
