@@ -8,6 +8,7 @@ import json
 import os
 import shlex
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -28,6 +29,7 @@ _ALTERNATIVES = (
     ("charter", "charter_file"),
 )
 _LARGEST_FILE = 16 << 20
+_OUR_FOLDERS = tuple(f"{(_bundle.CORE.parents[1] / name).resolve()}/" for name in ("roles", "playbooks"))
 
 
 class ActionModule(ActionBase):
@@ -75,10 +77,11 @@ class ActionModule(ActionBase):
 
     def _read(self, name: str) -> bytes:
         """A file on the controller: where `copy` would find it, or else below the current directory."""
-        try:
-            path = self._find_needle("files", name)
-        except AnsibleFileNotFound:
-            path = os.path.expanduser(name)
+        path = os.path.expanduser(name)
+        with suppress(AnsibleFileNotFound):
+            nearby = self._find_needle("files", name)
+            # The search covers our own roles and playbooks, and a user's steer.yml is not ours.
+            path = path if os.path.realpath(nearby).startswith(_OUR_FOLDERS) else nearby
         try:
             with open(path, "rb") as file:
                 content = file.read(_LARGEST_FILE + 1)

@@ -9,8 +9,8 @@ module: crew_info
 short_description: Report how each task stands, and which need a person
 version_added: 0.1.0
 description:
-  - Describes the named tasks, or all those of the home, with those that need a person first. It never asks a git remote,
-    and a broken record is one marked row, not a failure.
+  - Describes the named tasks, or all those of the home, with those that need a person first. It never asks a git
+    remote, and a broken record is one marked row, not a failure.
 author: The bosun.crew maintainers
 extends_documentation_fragment:
   - bosun.crew._common.read_only

@@ -29,7 +29,7 @@ options:
     description: Turn do-not-disturb on or off. While it is on, the task's doorbells are held, but never its records.
     type: bool
   wait:
-    description: Seconds to wait for the agent to acknowledge. Running out is a warning, since the steer is still queued.
+    description: Seconds to wait for the agent to acknowledge. Running out is a warning, as the steer is still queued.
     type: float
 attributes:
   idempotent:

@@ -25,8 +25,8 @@ options:
     default: false
   rebuildable:
     description:
-      - Names of ignored directories that need no salvage, beside C(node_modules), virtual environments, caches, and those
-        in the home's C(config/rebuildable).
+      - Names of ignored directories that need no salvage, beside C(node_modules), virtual environments, caches, and
+        those in the home's C(config/rebuildable).
     type: list
     elements: str
 """

@@ -9,8 +9,9 @@ module: secondmate_home
 short_description: Make a secondmate's home and start its agent
 version_added: 0.1.0
 description:
-  - Runs on the secondmate's host. It makes the folders, the markers and the charter, writes the inherited configuration,
-    clones the projects, and starts the agent in that home, with C(bosun) on its E(PATH) and its own E(FM_HOME).
+  - Runs on the secondmate's host. It makes the folders, the markers and the charter, writes the inherited
+    configuration, and clones the projects. The agent starts in that home, with C(bosun) on its E(PATH) and its own
+    E(FM_HOME).
   - Both homes come from the plan of M(bosun.crew.secondmate_entry), so O(home) has no effect here.
 author: The bosun.crew maintainers
 extends_documentation_fragment:

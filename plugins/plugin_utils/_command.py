@@ -7,10 +7,10 @@ from typing import Any
 from ..module_utils._core import cli
 
 
-def _remote(*arguments: Any, **options: Any) -> dict[str, dict[str, Any]]:
+def _remote(*arguments: Any) -> dict[str, dict[str, Any]]:
     from ._runner import remote
 
-    return remote(*arguments, **options)
+    return remote(*arguments)
 
 
 def main() -> None:

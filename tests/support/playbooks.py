@@ -81,9 +81,9 @@ def playbook(world, name, *arguments, status=0, env=None, **variables):
     return run
 
 
-def play(world, tasks, *arguments, hosts="localhost", **options):
+def play(world, tasks, *arguments, hosts="localhost", directory=None, **options):
     """Run tasks as a user's own play."""
-    path = world.root / "play.json"
+    path = (directory or world.root) / "play.json"
     path.write_text(json.dumps([{"hosts": hosts, "gather_facts": False, "tasks": tasks}], default=str))
     return playbook(world, path, *arguments, **options)
 
