@@ -28,7 +28,7 @@ class Rig:
         return spawned
 
     def state(self):
-        return self.world.bosun("status", "t1")["tasks"][0]["state"]
+        return self.world.bosun("status")["tasks"][0]["agent"]
 
     def await_state(self, state):
         eventually(lambda: self.state() == state)

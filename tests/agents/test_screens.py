@@ -37,7 +37,7 @@ def unwrapped(text):
 @pytest.mark.parametrize("name", sorted(path.stem for path in CAPTURES.iterdir()))
 def test_a_capture_is_read_as_what_it_shows(name, styled):
     program, _, scene = name.partition("-")
-    screen, (state, draft) = captured(name), SCENES[scene]
+    screen, (state, draft) = captured(name), SCENES[scene.removesuffix("-unruled")]
 
     reading = harnesses.named(program).read_screen(screen if styled else Screen(without_styles(screen.text)))
 

@@ -8,7 +8,7 @@ from ..backends.base import Screen
 from ..text import without_styles
 from .base import IDLE, UNKNOWN, WAITING, WORKING, Reading
 
-_RULE = re.compile(r"─{2}.*─\s*$")
+RULE = re.compile(r"─{2}.*─\s*$")
 _KEY_HINT = re.compile(
     r"\b(enter|esc|escape)( to)? (confirm|continue|select|cancel|exit|back)\b|^\W*[❯›>] \d\. ",  # noqa: RUF001
     re.IGNORECASE | re.MULTILINE,
@@ -45,15 +45,19 @@ def cursor_outside(screen: Screen, top: int, bottom: int) -> bool:
 
 
 def read_ruled(screen: Screen, *, prompt: str, busy: str, placeholder: str = "(?!)") -> Reading:
-    """Read a program whose input is between the last two rules on its screen, and starts with `prompt`.
+    """Read a program whose input is between the last two rules on its screen."""
+    rules = [index for index, row in enumerate(rows(screen)) if RULE.match(row)]
+    if len(rules) < 2:
+        return without_input_line(screen)
+    return read_between(screen, rules[-2], rules[-1], prompt=prompt, busy=busy, placeholder=placeholder)
+
+
+def read_between(screen: Screen, top: int, bottom: int, *, prompt: str, busy: str, placeholder: str) -> Reading:
+    """Read an input that is between two rows, and starts with `prompt`.
 
     The conversation can quote any dialog or hint, so those count only next to the input, or where there is none.
     """
     plain = rows(screen)
-    rules = [index for index, row in enumerate(plain) if _RULE.match(row)]
-    if len(rules) < 2:
-        return without_input_line(screen)
-    top, bottom = rules[-2:]
     marker = re.match(prompt, plain[top + 1])
     if not marker or cursor_outside(screen, top, bottom):
         return without_input_line(screen)

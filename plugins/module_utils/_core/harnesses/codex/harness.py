@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from .client import connected
 from .delivery import Delivery, note_thread
 from .launching import SERVER_KEY, SOCKET_KEY
 
+_PROMPT = "›|(?=!)"  # noqa: RUF001
+
 
 class Codex(Program):
     program = "codex"
@@ -29,12 +32,15 @@ class Codex(Program):
 
     @staticmethod
     def read_screen(screen: Screen) -> Reading:
-        return screens.read_ruled(
-            screen,
-            prompt="›|(?=!)",  # noqa: RUF001
-            busy=r"^\S .*\(.*esc to interrupt\)",
-            placeholder="Ask Codex to do anything",
-        )
+        """The input runs from the last prompt sign to the gap above the footer. Only some terminals get rules."""
+        rows = "\n".join(screens.rows(screen)).rstrip().split("\n")
+        first = max((index for index, row in enumerate(rows) if re.match(_PROMPT, row)), default=0)
+        gap = max((index for index, row in enumerate(rows) if not row.strip() or screens.RULE.match(row)), default=0)
+        # The same sign marks a dialog's chosen line.
+        if not 0 < first < gap or screens.shows_dialog(rows[gap:]):
+            return screens.without_input_line(screen)
+        busy, placeholder = r"^\S .*\(.*esc to interrupt\)", "Ask Codex to do anything"
+        return screens.read_between(screen, first - 1, gap, prompt=_PROMPT, busy=busy, placeholder=placeholder)
 
     def missing_part(self) -> str:
         ended = SERVER_KEY in self.record and recorded_process(self.record[SERVER_KEY]) is None

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
+from ...errors import CrewError
 from ...host import files
 from .. import notes
 from ..base import Launch, Start
-from ..handshake import without_caller
+from ..handshake import not_started, without_caller
 from ..launcher import TERMINAL_VARIABLES
 from ..program import first_prompt
 from . import config
-from .client import Client, Rejected, connected
-from .server import Server, flags
+from .client import Client, Json, Rejected, connected
+from .server import Server
 
 SOCKET_KEY = "bosun_codex_socket"
 SERVER_KEY = "bosun_codex_server"
@@ -23,22 +23,33 @@ SERVER_KEY = "bosun_codex_server"
 THREAD_KEY = "bosun_codex_thread"
 
 
-def _last_thread(client: Client, launch: Launch) -> str | None:
+def _tell(client: Client, thread: str, text: str) -> None:
+    """Add to the conversation without starting a turn. This also makes Codex store the thread's settings."""
+    message = {"type": "message", "role": "user", "content": [{"type": "input_text", "text": text}]}
+    client.call("thread/inject_items", threadId=thread, items=[message])
+
+
+def _resume_thread(client: Client, launch: Launch, overrides: Json, approvals: object) -> str | None:
     """The thread that the last launch ended on, if Codex still has it."""
-    if launch.previous is None:
+    previous = launch.previous or {}
+    last = notes.of_launch(launch.task, previous).get("thread") or previous.get(THREAD_KEY)
+    if not last:
         return None
-    noted = notes.of_launch(launch.task, launch.previous).get("thread")
-    if thread := noted or launch.previous.get(THREAD_KEY):
-        with suppress(Rejected):
-            return str(client.call("thread/read", threadId=thread)["thread"]["id"])
-    return None
+    try:
+        client.call("thread/read", threadId=last)
+    except Rejected:
+        return None
+    resumed = client.call("thread/resume", threadId=last, config=overrides, approvalPolicy=approvals, excludeTurns=True)
+    thread = str(resumed["thread"]["id"])
+    _tell(client, thread, "Your last session ended here.")
+    return thread
 
 
-def _new_thread(client: Client, launch: Launch) -> str:
-    thread = str(client.call("thread/start", cwd=str(launch.directory))["thread"]["id"])
+def _new_thread(client: Client, launch: Launch, overrides: Json) -> str:
+    # It works where the server does. Given that directory by name, Codex would mark it as trusted without asking.
+    thread = str(client.call("thread/start", config=overrides)["thread"]["id"])
     client.call("thread/name/set", threadId=thread, name=f"fm-{launch.task.id}")
-    content = [{"type": "input_text", "text": launch.brief.read_text("utf-8", "replace")}]
-    client.call("thread/inject_items", threadId=thread, items=[{"type": "message", "role": "user", "content": content}])
+    _tell(client, thread, launch.brief.read_text("utf-8", "replace"))
     return thread
 
 
@@ -62,25 +73,30 @@ def start(program: str, launch: Launch, added: Mapping[str, str]) -> Start:
     given = without_caller({**launch.settings.environment, **added, "PWD": str(launch.directory)})
     environment = {name: value for name, value in given.items() if name not in TERMINAL_VARIABLES}
 
-    # Only a server can tell us the user's configuration, and ours has to be known when a server starts.
-    first = Server(program, launch, environment, config.basic(launch.settings))
+    # Only a server can tell us the user's configuration, and ours must be known when the lasting one starts, so that
+    # it holds after `/new` too. That one then loads the thread only when the terminal attaches.
+    first = Server(program, launch, environment, {})
     try:
         with connected(str(first.socket)) as client:
             users = client.call("config/read", cwd=str(launch.directory))["config"]
-            trust, sandbox = config.trust(launch, users), config.sandbox(launch, users)
-            resumed = _last_thread(client, launch)
-            # A thread that is made before the person has answered the trust dialog would stay read-only.
-            thread = resumed or (_new_thread(client, launch) if trust else None)
+            overrides = config.overrides(launch, users)
+            resumed = _resume_thread(client, launch, overrides, config.approval_policy(launch, users))
+            thread = resumed or _new_thread(client, launch, overrides)
+    except CrewError as error:
+        raise not_started(error.found) from None
     finally:
         first.stop()
 
     prompt = first_prompt(launch, resumed=bool(resumed))
-    if sandbox and (link := _link_ledger(launch)):
+    if config.is_sandboxed(overrides) and (link := _link_ledger(launch)):
         prompt += f" Append your status to {link}: that is your status file, by a name that your sandbox can write to."
         environment["FM_TASK_STATUS"] = str(link)
-    server = Server(program, launch, environment, {**config.basic(launch.settings), **trust, **sandbox})
-    keys = {SOCKET_KEY: str(server.socket), SERVER_KEY: f"{server.process.pid} {server.process.started}"}
-    attach = ["--remote", f"unix://{server.socket}", "-C", str(launch.directory), *flags(config.model(launch.settings))]
-    if thread is None:
-        return Start([program, *attach, prompt], keys=keys)
-    return Start([program, "resume", *attach, thread, prompt], keys={**keys, THREAD_KEY: thread})
+    server = Server(program, launch, environment, overrides)
+    return Start(
+        [program, "resume", "--remote", f"unix://{server.socket}", "-C", str(launch.directory), thread, prompt],
+        keys={
+            SOCKET_KEY: str(server.socket),
+            SERVER_KEY: f"{server.process.pid} {server.process.started}",
+            THREAD_KEY: thread,
+        },
+    )

@@ -26,7 +26,7 @@ def _toml(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def flags(config: Mapping[str, object]) -> list[str]:
+def _flags(config: Mapping[str, object]) -> list[str]:
     """These lie over the user's configuration, for one process."""
     return [word for key, value in config.items() for word in ("-c", f"{key}={_toml(value)}")]
 
@@ -49,7 +49,7 @@ class Server:
         remove_socket(self.socket)
         with open(log, "wb") as output:
             self._child = subprocess.Popen(
-                [program, "app-server", *flags(config), "--listen", f"unix://{self.socket}"],
+                [program, "app-server", *_flags(config), "--listen", f"unix://{self.socket}"],
                 cwd=launch.directory,
                 env=environment,
                 stdin=subprocess.DEVNULL,
