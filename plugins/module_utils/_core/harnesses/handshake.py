@@ -40,7 +40,7 @@ def not_started(found: str) -> CrewError:
 class Handshake(ExitStack):
     def __init__(self, temp: Path) -> None:
         super().__init__()
-        path = temp / "launch.sock"
+        self._path = path = temp / "launch.sock"
         path.unlink(missing_ok=True)
         self._listener = self.enter_context(socket.socket(socket.AF_UNIX))
         self._listener.bind(str(path))
@@ -53,6 +53,7 @@ class Handshake(ExitStack):
         """The process that is going to be the agent."""
         try:
             self._launcher = self.enter_context(self._listener.accept()[0])
+            self._path.unlink()
             self._launcher.settimeout(_SECONDS_TO_ANSWER)
             self._replies = self.enter_context(self._launcher.makefile("rb"))
             process = processes.table.get(int(self._replies.readline()))
