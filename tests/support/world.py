@@ -164,7 +164,7 @@ class World:
                 with suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
         for process in self._started:
-            process.kill()
-            process.communicate()
+            with process:
+                process.kill()
         subprocess.run(["chmod", "-R", "u+rwx", self.root], capture_output=True)
         shutil.rmtree(self.root, ignore_errors=True)

@@ -164,6 +164,12 @@ class Plan:
     def patiently_locked(self, path: Path) -> AbstractContextManager[None]:
         return self.locked(path, _SECONDS_TO_WAIT_FOR_A_TASK)
 
+    def sweep(self, lock: Path) -> None:
+        """Clear what a killed run left of a lock that this run may have had no need to take."""
+        if locks.remnants(lock):
+            with self.patiently_locked(lock):
+                pass
+
     @contextmanager
     def controlling(self) -> Iterator[None]:
         """Be the only one to spawn, relaunch, tear down or restore this task."""

@@ -39,6 +39,7 @@ def _ring(plan: Plan) -> None:
             remote.forward(plan, record, "doorbell_ring", plan.passed_on("force", "dnd", "wait", *watcher.OPTIONS))
         else:
             attend(plan)
+            plan.sweep(plan.task.ring_lock)
         watcher.ensure(plan)
         if plan.options.get("wait") and not records.is_remote(record):
             plan.quietly(_await_acknowledgement, plan)

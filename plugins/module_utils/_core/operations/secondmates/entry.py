@@ -86,7 +86,8 @@ def _register(plan: Plan) -> None:
     made, host = plan.earlier, plan.options.get("host", "")
     if "far_command" not in made:
         raise UsageError("not-provisioned", "There is no home to register.", "Give secondmate_home's tasks as after.")
-    plan.create_home(plan.home)
+    if host:
+        plan.create_home(plan.home)
     registry = Registry(plan.home)
     with plan.controlling():
         if findings := registry.conflicts(plan.id, host, made["home"]):

@@ -1,0 +1,3 @@
+from support.sshd import remote
+
+__all__ = ["remote"]
