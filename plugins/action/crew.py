@@ -7,7 +7,7 @@ import itertools
 import json
 import os
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from importlib import import_module
 from typing import Any
@@ -79,7 +79,7 @@ class ActionModule(ActionBase):
         """A file on the controller: where `copy` would find it, or else below the current directory."""
         path = os.path.expanduser(name)
         with suppress(AnsibleFileNotFound):
-            nearby = self._find_needle("files", name)
+            nearby = self._loader.path_dwim_relative_stack(self._task.get_search_path(), "files", name)
             # The search covers our own roles and playbooks, and a user's steer.yml is not ours.
             path = path if os.path.realpath(nearby).startswith(_OUR_FOLDERS) else nearby
         try:
@@ -133,7 +133,7 @@ class ActionModule(ActionBase):
         """How to reach this host without Ansible: for a person who attaches, and for a secondmate's parent."""
         if self._connection.transport != "ssh":
             return {}
-        option = self._connection.get_option
+        option: Callable[[str], Any] = self._connection.get_option
         # The parent runs this later and from another directory.
         key = option("private_key_file") and os.path.abspath(os.path.expanduser(option("private_key_file")))
         flags = {"-p": option("port"), "-l": option("remote_user"), "-i": key}

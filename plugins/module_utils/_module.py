@@ -11,7 +11,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
@@ -87,7 +87,7 @@ class Interface:
     def run(self) -> NoReturn:
         """Be the module."""
         spec = {**self.options, CONTROLLER: {"type": "dict", "required": True}}
-        module = _Module(argument_spec=spec, supports_check_mode=True)
+        module = _Module(argument_spec=spec, supports_check_mode=True)  # type: ignore[no-untyped-call]
         result = self._on_target(module, module.params.pop(CONTROLLER))
         for warning in result.pop("warnings", ()):
             module.warn(warning)
@@ -102,11 +102,13 @@ class Interface:
             found = f"{sys.executable} is older than Python 3.9."
             return _failure("old-python", found, "Set ansible_python_interpreter to a newer one.")
         files = {name: base64.b64decode(content) for name, content in sent["files"].items()}
+        # The user that we became may not be let in.
+        with suppress(OSError):
+            os.chdir(sent.get("cwd", "."))
         try:
             with _shipped(sent["digest"], sent.get("bundle"), module.check_mode) as core:
                 if core is None or sent.get("probe"):
                     return {"runtime_missing": core is None}
-                os.chdir(sent.get("cwd", "."))
                 return self.perform(core, module.params, files, module.check_mode, module._diff)
         except OSError as error:
             found = f"The runtime could not be kept in {_runtime.store()}: {error.strerror}."

@@ -70,6 +70,18 @@ tasks:
       description: The real path of its home.
       returned: success
       type: str
+    worktree:
+      description: The same path, as where its agent works.
+      returned: success
+      type: str
+    project:
+      description: The same path again, as its record has it.
+      returned: success
+      type: str
+    waiting:
+      description: Whether the agent shows a dialog that a person must answer.
+      returned: when an agent was started
+      type: bool
     projects:
       description: The names of its clones.
       returned: success
