@@ -179,7 +179,8 @@ def walk(directory: str | Path) -> Iterator[os.DirEntry[str]]:
 
 
 def size(directory: Path) -> int:
-    return sum(entry.stat(follow_symlinks=False).st_size for entry in walk(directory) if not entry.is_dir())
+    leaves = (entry for entry in walk(directory) if not entry.is_dir(follow_symlinks=False))
+    return sum(entry.stat(follow_symlinks=False).st_size for entry in leaves)
 
 
 def write_json(path: Path, values: Mapping[str, Any]) -> None:

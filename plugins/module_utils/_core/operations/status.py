@@ -43,7 +43,7 @@ def run(call: Call) -> Result:
     held = [purge.describe(salvage) for salvage in salvages.every(home)]
     watching, held_bytes = watcher.is_running(home), sum(row["bytes"] for row in held)
     overall = (
-        f"{counted(len(rows), 'task')}; watcher {'running' if watching else 'not running'}; "
+        f"{counted(len(home.task_ids()), 'task')}; watcher {'running' if watching else 'not running'}; "
         f"{counted(len(wakes), 'wake')}; {counted(len(held), 'salvage')} ({size(held_bytes)})"
     )
     return {
