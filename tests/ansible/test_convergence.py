@@ -5,7 +5,6 @@ import shutil
 import signal
 
 import pytest
-
 from support.convergence import prove
 from support.playbooks import module, play
 from support.world import alive, eventually

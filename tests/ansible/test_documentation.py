@@ -9,7 +9,6 @@ from ansible_collections.bosun.crew.plugins.module_utils._core import api, backe
 from ansible_collections.bosun.crew.plugins.module_utils._core.backends.base import KEYS
 from ansible_collections.bosun.crew.plugins.module_utils._core.home import brief
 from ansible_collections.bosun.crew.plugins.module_utils._core.worktrees import providers
-
 from support.playbooks import REPOSITORY, play
 
 MODULES = {name: import_module(f"ansible_collections.bosun.crew.plugins.modules.{name}") for name in api.OPERATIONS}

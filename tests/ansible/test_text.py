@@ -1,7 +1,6 @@
 """A user's or an agent's text stays text, and stays private."""
 
 import pytest
-
 from support.playbooks import module, play, playbook, role, text
 
 BODIES = [

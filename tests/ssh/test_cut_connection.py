@@ -4,7 +4,6 @@ import shlex
 import shutil
 
 import pytest
-
 from support.playbooks import playbook
 from support.world import alive
 

@@ -1,7 +1,6 @@
 """The molecule scenarios, each in a private world."""
 
 import pytest
-
 from support.playbooks import REPOSITORY, ansible_environment
 
 

@@ -11,7 +11,6 @@ import sys
 from contextlib import suppress
 
 import pytest
-
 from support.playbooks import ansible_environment
 from support.programs import TOOLS, need
 from support.world import World, eventually
