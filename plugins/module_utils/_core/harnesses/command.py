@@ -58,4 +58,9 @@ class Command(Harness):
         program = programs.find(words[0], launch.settings.environment.get("PATH"))
         plain = not re.search(_SHELL_SYNTAX, command) and not re.match(r"\s*\w+=", command)
         # Without a shell in between, the agent is the terminal's own process.
-        return Start([program, *words[1:]] if program and plain else ["/bin/sh", "-c", command])
+        argv = [program, *words[1:]] if program and plain else ["/bin/sh", "-c", command]
+        # A shell, or a script's `#!/usr/bin/env node`, must find whatever we would.
+        path = launch.settings.environment.get("PATH", os.defpath)
+        listed = path.split(os.pathsep)
+        usual = [place for place in programs.search_path(path) if place not in listed and os.path.isdir(place)]
+        return Start(argv, {"PATH": os.pathsep.join([path, *usual])})

@@ -64,7 +64,7 @@ class Handshake(ExitStack):
         return process
 
     def become(self, directory: Path, argv: Sequence[str], environment: Mapping[str, str]) -> None:
-        self._launcher.sendall(marshal.dumps((str(directory), list(argv), without_caller(environment))))
+        self._launcher.sendall(marshal.dumps((str(directory), list(argv), dict(environment))))
         self._launcher.shutdown(socket.SHUT_WR)
         if failure := self._replies.read():
             raise not_started(f"{failure.decode()}.")

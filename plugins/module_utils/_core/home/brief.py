@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from .layout import Task
 
 LARGEST = 16 * 1024 * 1024
 _SEPARATOR = "<!-- bosun.crew added what follows. -->"
+_INBOX_HEADING = "# Firstmate instruction inbox"
+_NOTE = "## Progress note"
 
 _DELIVERY = {
     "local-only": "Do not push and do not open a pull request.",
@@ -29,37 +32,55 @@ def normalised(text: str, source: str = "The brief") -> str:
     return files.decode_handwritten(content, source)
 
 
-def instructions(path: Path) -> str:
-    """The user's part of a brief."""
-    text = normalised(files.read(path) or "", str(path))
-    before, separator, _ = text.rpartition(_SEPARATOR)
+def without_ours(text: str) -> str:
+    """The user's part of a brief. One that was copied from another task would name that task's inbox."""
+    before, separator, _ = text.rpartition(f"\n\n{_SEPARATOR}\n\n# ")
     return before if separator else text
 
 
-def delivery(task: Task, kind: str, mode: str, branch: str) -> str:
+def instructions(path: Path) -> str:
+    return without_ours(normalised(files.read(path) or "", str(path)))
+
+
+def gives(path: Path, text: str) -> bool:
+    """Whether these are the instructions of that brief. A brief that needed none of our sections ends in notes."""
+    written, wanted = instructions(path).rstrip(), text.rstrip()
+    return written == wanted or (written.startswith(wanted) and written[len(wanted) :].lstrip().startswith(_NOTE))
+
+
+def stated_mode(text: str) -> str | None:
+    """The mode of a brief that has its own delivery section, as firstmate's have."""
+    stated = re.search(r"^Delivery contract: mode=(\S+)", text, re.MULTILINE)
+    return stated[1] if stated else None
+
+
+def delivery(task: Task, text: str, kind: str, mode: str, branch: str) -> str:
+    """The section on what to deliver, unless the text has one."""
     if kind == "scout":
-        return f"# Delivery\n\nYou are a scout, and your worktree is scratch. Write your findings to {task.report}."
-    return (
+        section = f"# Delivery\n\nYou are a scout, and your worktree is scratch. Write your findings to {task.report}."
+        return "" if _names(text, task.report) and "scout" in text.lower() else section
+    section = (
         f"# Delivery\n\nDelivery contract: mode={mode}\n\n"
         f"Work only in your worktree. Commit on the branch `{branch}`; create it if HEAD is detached. {_DELIVERY[mode]}"
     )
+    return "" if stated_mode(text) else section
 
 
-def compose(text: str, duties: str, inbox: Path, ledger: Path) -> str:
-    quoted = shlex.quote(str(inbox))
-    return f"""{text.strip() and text.rstrip()}
+def _names(text: str, path: Path) -> bool:
+    return str(path) in text or shlex.quote(str(path)) in text
 
-{_SEPARATOR}
 
-{duties}
-
-# Status
+def _status_section(ledger: Path) -> str:
+    return f"""# Status
 
 Report by appending one line at a time to {shlex.quote(str(ledger))}, as `<verb>: <note>`. The verbs are `working`,
 `needs-decision`, `blocked`, `paused`, `done` and `failed`. Give a question a key, so that it can be answered:
-`needs-decision [key=<slug>]: <question>`.
+`needs-decision [key=<slug>]: <question>`."""
 
-# Firstmate instruction inbox
+
+def _inbox_section(inbox: Path) -> str:
+    quoted = shlex.quote(str(inbox))
+    return f"""{_INBOX_HEADING}
 
 Further instructions arrive as numbered files in {quoted} (also in `$FM_TASK_INBOX`). A message is all that follows
 the first line that is exactly `--`.
@@ -68,13 +89,25 @@ the first line that is exactly `--`.
 - Read and act on each `*.msg` in numeric order.
 - Then move it: `mv {quoted}/NNN.msg {quoted}/handled/`. The move is your acknowledgement. Without it you are rung
   again, and then reported as stuck.
-- An empty inbox needs nothing.
-"""
+- An empty inbox needs nothing."""
 
 
-def progress_note() -> str:
+def compose(text: str, duties: str, inbox: Path, ledger: Path) -> str:
+    """The text, and then whichever of our sections it lacks."""
+    sections = [
+        duties,
+        "" if "needs-decision" in text and _names(text, ledger) else _status_section(ledger),
+        "" if _INBOX_HEADING in text and _names(text, inbox) else _inbox_section(inbox),
+    ]
+    if not any(sections):
+        return text
+    return "\n\n".join([text.strip() and text.rstrip(), _SEPARATOR, *filter(None, sections)]) + "\n"
+
+
+def progress_note(instructions_changed: bool) -> str:
+    changed = " The instructions above have changed: read all of them again." if instructions_changed else ""
     return (
-        f"\n## Progress note ({utc()})\n\nYou were restarted. The worktree is as it was left. "
+        f"\n{_NOTE} ({utc()})\n\nYou were restarted. The worktree is as it was left.{changed} "
         "Drain your inbox first, then look at what is already done and carry on."
     )
 
@@ -83,6 +116,6 @@ def replace(path: Path, text: str) -> None:
     """Write a brief, and keep an earlier one with other instructions beside it."""
     path.parent.mkdir(mode=0o700, exist_ok=True)
     earlier = files.read(path)
-    if earlier and not text.startswith(earlier.rpartition(_SEPARATOR)[0] or earlier.rstrip()):
+    if earlier and not text.startswith(f"{without_ours(earlier).rstrip()}\n\n{_SEPARATOR}"):
         files.write(path.with_name(f"{path.stem}.{path.stat().st_mtime_ns}.md"), earlier)
     files.write(path, text)

@@ -25,6 +25,7 @@ from ..worktrees.git import Git
 from ..worktrees.project import Project
 from ..worktrees.providers.base import Provider, Tree
 from .plan import Call, Plan, Result
+from .wishes import text_option
 
 _SECONDS_TO_ACQUIRE = 60
 _BRANCHES_BEFORE = "branches_before"
@@ -36,15 +37,13 @@ def run(call: Call) -> Result:
 
 
 def _acquire(plan: Plan) -> None:
-    if plan.lacks_folders(plan.home) and _known(plan) is None:
-        _Request(plan, None).check()  # Bad input must not leave a new home behind.
+    if plan.lacks_folders(plan.home):
+        _check_first(plan)
     plan.create_home(plan.home)
     with plan.controlling():
         acquired = _known(plan)
         if acquired and acquired.phase == READY:
-            if not Path(acquired.worktree).is_dir():
-                found = f"The worktree of {plan.id}, {acquired.worktree}, is gone."
-                raise CrewError("worktree-missing", found, f"Put it back, or run `bosun teardown {plan.id}` first.")
+            require_present(plan, acquired.worktree)
             plan.summary = f"has its worktree, {acquired.worktree}"
         else:
             acquired = _Request(plan, acquired).fulfil()
@@ -54,6 +53,15 @@ def _acquire(plan: Plan) -> None:
     )
 
 
+def _check_first(plan: Plan) -> None:
+    """Bad input must not leave a new home behind. Without a home there is no lock to hold meanwhile."""
+    try:
+        _Request(plan, None).check()
+    except CrewError:
+        if _known(plan) is None:
+            raise
+
+
 def _known(plan: Plan) -> Acquisition | None:
     record = records.load(plan.task)
     if record and records.is_secondmate(record):
@@ -61,18 +69,40 @@ def _known(plan: Plan) -> Acquisition | None:
     acquired = acquisition.load(plan.task, record)
     if acquired:
         acquired.require_settled(plan.task)
-        wanted = plan.options.get("project")
-        if wanted and projects.locate(plan.home, wanted) != files.real(acquired.project):
+        wanted, path = text_option(plan.options, "project"), files.real(acquired.project)
+        if wanted and projects.locate(plan.home, wanted) != path:
             found = f"Task {plan.id} belongs to {acquired.project}, not {without_credentials(wanted)}"
             raise Refusal(Finding("project-conflict", found, "Use another id, or tear that task down."))
+        if wanted and projects.is_url(wanted):
+            _project(plan, path).require_clone_of(wanted)
     return acquired
+
+
+def _project(plan: Plan, path: Path) -> Project:
+    return plan.call.once(("project", path), lambda: Project(path))
+
+
+def require_own_tree(plan: Plan, acquired: Acquisition) -> None:
+    """Refuse a worktree that has stopped being the task's since it was acquired."""
+    project, tree = _project(plan, files.real(acquired.project)), files.real(acquired.worktree)
+    identity.prove(plan.task, project, tree)
+    # Without a key of the provider's, such as a lease, there is nothing to ask it about.
+    if acquired.keys and not providers.named(acquired.provider)(plan.task, project).holds(acquired):
+        found = f"{tree} is no longer leased to {plan.id}, and may be somebody else's"
+        raise Refusal(Finding("lease-lost", found, "Tear the task down with force, then spawn it again."))
+
+
+def require_present(plan: Plan, worktree: str) -> None:
+    if not Path(worktree).is_dir():
+        found = f"The worktree of {plan.id}, {worktree}, is gone."
+        raise CrewError("worktree-missing", found, f"Put it back, or run `bosun teardown {plan.id}` first.")
 
 
 def _with_tree(intent: Acquisition, tree: Tree) -> Acquisition:
     branch = Git(tree.path).branch() or intent.branch
     return intent._replace(
         phase=FRESHENING,
-        worktree=str(tree.path),
+        worktree=str(files.real(tree.path)),
         keys=tree.keys,
         branch=branch,
         owns_branch=branch not in intent.keys.get(_BRANCHES_BEFORE, "").split(),
@@ -82,7 +112,7 @@ def _with_tree(intent: Acquisition, tree: Tree) -> Acquisition:
 def recovered(intent: Acquisition, provider: Provider) -> Acquisition | None:
     """What an acquisition that was killed had got by then. Changes nothing."""
     tree = provider.recover(intent.keys)
-    return _with_tree(intent, tree._replace(path=files.real(tree.path))) if tree else None
+    return _with_tree(intent, tree) if tree else None
 
 
 class _Request:
@@ -90,7 +120,8 @@ class _Request:
         self.plan = plan
         self.task = plan.task
         self.unfinished = unfinished
-        self.source: str = unfinished.project if unfinished else plan.options.get("project", "")
+        self.source = unfinished.project if unfinished else text_option(plan.options, "project") or ""
+        self.wanted_base = text_option(plan.options, "base") or ""
         if not self.source:
             raise UsageError("no-project", f"Task {plan.id} has no project.", "Give a path, a name or a URL.")
         self.timeout = plan.options.get("timeout", _SECONDS_TO_ACQUIRE)
@@ -109,7 +140,7 @@ class _Request:
 
     @cached_property
     def project(self) -> Project:
-        project = self.plan.call.once(("project", self.path), lambda: Project(self.path))
+        project = _project(self.plan, self.path)
         if self.is_url:
             project.require_clone_of(self.source)
         return project
@@ -121,26 +152,38 @@ class _Request:
     @cached_property
     def base(self) -> Base:
         """As the remote names it; it may not have been fetched yet."""
-        wanted, fetch = str(self.plan.options.get("base", "")), self.plan.options.get("fetch", True)
+        wanted, fetch = self.wanted_base, self.plan.options.get("fetch", True)
         return self.plan.call.once(("base", self.path, wanted), lambda: bases.find(self.project, wanted, fetch))
 
-    def check(self) -> str:
-        """Raise what can be known beforehand, and return the base commit if that can be known too."""
+    def check(self) -> Acquisition:
+        """Raise what can be known beforehand, and return as much of the result as can be."""
+        if self.unfinished and self.unfinished.phase == FRESHENING:
+            require_present(self.plan, self.unfinished.worktree)
+            require_own_tree(self.plan, self.unfinished)
+            self._must_move(self.unfinished, self.base)
+            return self.unfinished
         providers.named(self.provider_name).check(self.task, self.path)
-        if not self.to_clone:
-            return self.base.commit
-        self.plan.call.once(("reach", self.source), lambda: bases.ask(Git("/"), self.source))
-        return ""
+        foreseen = Acquisition(READY, str(self.path), self.provider_name, branch=self.task.branch)
+        if self.to_clone:
+            request = (self.source, self.wanted_base)
+            self.plan.call.once(("cloneable", request), lambda: bases.check_before_cloning(*request))
+            return foreseen
+        foreseen = foreseen._replace(base_commit=self.base.commit)
+        # What a killed run left would be in the way; `_resume` looks once that is cleared.
+        return foreseen if self.unfinished else foreseen._replace(worktree=str(self.provider.foresee(self.base) or ""))
 
     def fulfil(self) -> Acquisition:
-        plan = self.plan
-        foreseen = Acquisition(READY, str(self.path), self.provider_name, branch=self.task.branch)
-        foreseen = self.unfinished or foreseen._replace(base_commit=self.check())
+        plan, foreseen = self.plan, self.check()
         if self.to_clone:
-            plan.do(f"clone {without_credentials(self.source)} to {self.path}", projects.clone, self.source, self.path)
-        if self.path.exists() and not self.unfinished:
-            foreseen = foreseen._replace(worktree=str(self.provider.foresee(self.base) or ""))
+            plan.do(f"clone {without_credentials(self.source)} to {self.path}", self._clone)
         return plan.do(f"acquire a worktree of {self.path} through {self.provider_name}", self._apply) or foreseen
+
+    def _clone(self) -> None:
+        projects.clone(self.source, self.path)
+        self.provider.foresee(self.base)
+
+    def _must_move(self, acquired: Acquisition, base: Base) -> bool:
+        return not self.provider.starts_at_base and freshen.must_move(self.project, acquired, base)
 
     def _apply(self) -> Acquisition:
         base = self.base
@@ -148,22 +191,22 @@ class _Request:
             base = self.plan.call.once(("fetch", self.path, base), lambda: bases.fetch(self.project, self.base))
         acquired = self.unfinished
         if acquired is None or acquired.phase == ACQUIRING:
-            acquired = self._claim(self._resume(acquired) or self._obtain(base))
+            acquired = self._resume(acquired) or self._obtain(base)
         tree, since = Path(acquired.worktree), time.time()
+        if moves := self._must_move(acquired, base):
+            freshen.move(tree, base, self.task.marker)
         if not self.provider.starts_at_base:
-            identity.prove(self.task, self.project, tree)
-            if freshen.freshen(self.project, tree, base, acquired.provided):
-                # The checkout has run the project's hooks again.
-                acquired = acquired._replace(provided={**acquired.provided, **freshen.left_by_provider(tree, since)})
             acquired = acquired._replace(base_branch=base.branch, base_commit=base.commit)
-        self.provider.furnish(tree)
+        # Moving the tree has run the project's hooks again.
+        if self.provider.furnish(tree) or moves:
+            acquired = acquired._replace(provided={**acquired.provided, **freshen.left_by_provider(tree, since)})
         return acquired._replace(phase=READY).save(self.task)
 
     def _resume(self, intent: Acquisition | None) -> Acquisition | None:
         if intent is None:
             return None
         if acquired := recovered(intent, self.provider):
-            return acquired
+            return self._claim(intent, acquired)
         self._give_up()
         self.provider.foresee(self.base)
         return None
@@ -188,19 +231,21 @@ class _Request:
             if not self.provider.recover(notes):
                 files.remove(self.task.acquired)
             raise
-        return _with_tree(intent, tree._replace(path=files.real(tree.path)))
+        return self._claim(intent, _with_tree(intent, tree))
 
-    def _claim(self, acquired: Acquisition) -> Acquisition:
+    def _claim(self, intent: Acquisition, acquired: Acquisition) -> Acquisition:
         tree = Path(acquired.worktree)
+        leaves_files = self.provider.leaves_files(tree)
         with self.plan.patiently_locked(self.plan.home.task_set_lock):
             try:
                 identity.prove(self.task, self.project, storable(tree))
             except (Refusal, UsageError):
                 self._give_up()
                 raise
-            acquired.save(self.task)
-        if not self.provider.leaves_files(tree):
-            return acquired
+            if not leaves_files:
+                return acquired.save(self.task)
+            # The phase moves on only with the provider's files, or a retry would take them for somebody's work.
+            intent._replace(worktree=acquired.worktree).save(self.task)
         return acquired._replace(provided=freshen.left_by_provider(tree, acquired.started)).save(self.task)
 
     def _give_up(self) -> None:

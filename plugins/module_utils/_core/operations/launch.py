@@ -6,21 +6,22 @@ bypass_permissions, and those of the watcher.
 
 from __future__ import annotations
 
-import time
 from pathlib import Path
 
 from ..errors import CrewError, Finding, Refusal, choose
 from ..harnesses.agent import PROCESS_KEY, Agent
 from ..harnesses.base import DEAD
-from ..home import acquisition, brief, gate, ledger, salvage
+from ..home import acquisition, brief, gate, ledger
 from ..home import record as records
+from ..home.acquisition import Acquisition
 from ..home.record import Record
 from ..host import files, processes, reaper
-from . import remote, starting, watcher
+from . import acquire, remote, starting, watcher
 from .plan import Call, Plan, Result
-from .wishes import LAUNCH_OPTIONS, Wishes
+from .wishes import LAUNCH_OPTIONS, Wishes, given_brief, unmet
 
 CHECKED, STARTED, RESTARTED = STATES = ("checked", "started", "restarted")
+_FORESEEN = ("project", "provider", "worktree", "branch")
 
 
 def run(call: Call) -> Result:
@@ -32,8 +33,10 @@ def run(call: Call) -> Result:
 def _check(plan: Plan) -> None:
     """Find bad input before a worktree is made for it."""
     plan.home.missing_folders()
+    watcher.check(plan)
     if records.load(plan.task) is None:
-        Wishes(plan, None).check()
+        acquired = acquisition.stored(plan.task)
+        Wishes(plan, None, provider=acquired.provider if acquired else "").check()
 
 
 def _launch(plan: Plan) -> None:
@@ -49,31 +52,40 @@ def _launch(plan: Plan) -> None:
         if acquired:
             acquired.require_settled(plan.task)
         if record:
-            place: Record = record
-        elif acquired and acquired.phase == acquisition.READY:
-            place = acquired.record_keys()
-        elif plan.foreseen.get("project"):
-            place = {key: plan.foreseen[key] for key in ("worktree", "project")}
-        elif acquired:
-            raise CrewError("not-acquired", f"The worktree of {plan.id} is not ready.", "Spawn it again.")
-        else:
+            ensure_agent(plan, record, record, acquired)
+            return
+        if plan.foreseen.get("project") and plan.foreseen.get("changed"):
+            acquired = Acquisition(acquisition.READY, **{key: plan.foreseen[key] for key in _FORESEEN})
+        if acquired is None:
             raise plan.task.unknown()
-        ensure_agent(plan, record, place, acquired.branch if acquired else plan.task.branch)
+        if acquired.phase != acquisition.READY:
+            raise CrewError("not-acquired", f"The worktree of {plan.id} is not ready.", "Spawn it again.")
+        ensure_agent(plan, None, acquired.record_keys(), acquired)
 
 
-def ensure_agent(plan: Plan, record: Record | None, place: Record, branch: str = "") -> None:
+def ensure_agent(plan: Plan, record: Record | None, place: Record, acquired: Acquisition | None = None) -> None:
     """`place` has the record keys that say where the agent works. The caller controls the task."""
     watcher.check(plan)
     if adopted := starting.finish_interrupted(plan, record):
         record = adopted
         plan.summary = "started"
     elif record is None or _wants_restart(plan, record):
-        wishes = Wishes(plan, record, place)
+        wishes = Wishes(plan, record, place, acquired.provider if acquired else "")
         wishes.check()
+        # A worktree that this very run has acquired was proved a moment ago.
+        if record or (acquired and not plan.earlier.get("changed")):
+            acquire.require_present(plan, place["worktree"])
+            if acquired:
+                acquire.require_own_tree(plan, acquired)
         if record:
             _clear_the_way(plan, record)
-        _write_brief(plan, wishes, place, branch, relaunch=record is not None)
+        _write_brief(plan, wishes, place, acquired.branch if acquired else "", relaunch=record is not None)
         record = starting.start(plan, wishes, place, record)
+        if wishes.lost_variables:
+            names = ", ".join(wishes.lost_variables)
+            plan.warnings.append(f"an earlier launch had {names} in its env, which is never stored; relaunch with it")
+    else:
+        _warn_of_what_is_ignored(plan, record)
     plan.facts.update({key: record.get(key, "") for key in ("worktree", "project", "harness", "window")})
     watcher.ensure(plan)
 
@@ -91,10 +103,16 @@ def _wants_restart(plan: Plan, record: Record) -> bool:
     return False
 
 
+def _warn_of_what_is_ignored(plan: Plan, record: Record) -> None:
+    if names := unmet(plan, record):
+        plan.warnings.append(f"its agent was started with another {', '.join(names)}; a relaunch applies the new")
+    text = given_brief(plan)
+    if text is not None and not brief.gives(starting.brief_of(plan.task, record), text):
+        plan.warnings.append(f"its agent was started with another brief; tell it the news with `bosun send {plan.id}`")
+
+
 def _clear_the_way(plan: Plan, record: Record) -> None:
     agent, tree = Agent(plan.task, record), Path(record["worktree"])
-    if not tree.is_dir():
-        raise CrewError("worktree-missing", f"{tree} is gone.", f"Put it back, or run `bosun teardown {plan.id}`.")
     leaders = agent.leaders()
     # firstmate's agents carry no marker, so any process in the tree may be one.
     if PROCESS_KEY not in record and (others := reaper.bystanders(files.real(tree), plan.task.marker, leaders)):
@@ -114,12 +132,12 @@ def _clear_the_way(plan: Plan, record: Record) -> None:
 def _write_brief(plan: Plan, wishes: Wishes, place: Record, branch: str, relaunch: bool) -> None:
     task = plan.task
     path = starting.brief_of(task, place)
-    if not records.is_secondmate(place) and (not relaunch or wishes.brief is not None or not path.exists()):
-        text = wishes.brief
-        if text is None:
-            text = "" if salvage.left_by_earlier_task(task, path, time.time()) else brief.instructions(path)
-        whole = brief.compose(text, brief.delivery(task, wishes.kind, wishes.mode, branch), task.inbox, task.status)
+    changed = relaunch and wishes.brief is not None and not brief.gives(path, wishes.brief)
+    if not records.is_secondmate(place) and (not relaunch or changed or not path.exists()):
+        text = wishes.brief or ""
+        duties = brief.delivery(task, text, wishes.kind, wishes.mode, branch)
+        whole = brief.compose(text, duties, task.inbox, task.status)
         if not (files.read(path) or "").startswith(whole):
             plan.do(f"write {path}", brief.replace, path, whole)
     if relaunch:
-        plan.quietly(files.append_line, path, brief.progress_note())
+        plan.quietly(files.append_line, path, brief.progress_note(changed))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,7 +13,8 @@ from .. import backends, harnesses
 from ..errors import UsageError, choose
 from ..harnesses import command as commands
 from ..harnesses.base import BYPASS_KEY, Settings
-from ..home import brief
+from ..harnesses.handshake import without_caller
+from ..home import brief, salvage
 from ..home import record as records
 from ..home.record import Record
 from ..host import files, programs
@@ -20,9 +22,11 @@ from .plan import Plan
 
 LAUNCH_OPTIONS = ("harness", "command", "backend", "model", "effort", "env", "bypass_permissions")
 _UNSET = "default"
+_ENV_KEY = "bosun_env"
+"""The names of the task's own variables. Their values may be secrets, and are never stored."""
 
 
-def _text(options: Mapping[str, Any], name: str) -> str | None:
+def text_option(options: Mapping[str, Any], name: str) -> str | None:
     value = options.get(name)
     if value is not None and (not isinstance(value, str) or "\0" in value):
         raise UsageError("invalid-task", f"The {name} is not text.", "Put it in quotes.")
@@ -38,32 +42,75 @@ def _variables(given: object) -> dict[str, str]:
     return {name: json.dumps(value) if isinstance(value, bool) else str(value) for name, value in given.items()}
 
 
+def given_brief(plan: Plan) -> str | None:
+    text = text_option(plan.options, "brief")
+    return None if text is None else brief.without_ours(brief.normalised(text))
+
+
+def _written_beforehand(plan: Plan) -> str:
+    task = plan.task
+    return "" if salvage.left_by_earlier_task(task, task.brief, time.time()) else brief.instructions(task.brief)
+
+
+def _terms(record: Record) -> tuple[str, str]:
+    """The kind and the mode, with the defaults of the record's format."""
+    return record.get("kind") or "ship", record.get("mode") or "no-mistakes"
+
+
+def _backend(plan: Plan, last: Record, provider: str) -> str:
+    if last:
+        return last.get("backend") or backends.DEFAULT
+    option = text_option(plan.options, "backend")
+    return backends.for_worktree(plan.home, option, provider) if provider else backends.chosen(plan.home, option)
+
+
+def unmet(plan: Plan, record: Record) -> list[str]:
+    """The options in which a call differs from the launch that it finds."""
+    named = plan.entry if {"harness", "command"} & set(plan.entry) else plan.options
+    asked = {
+        "harness": (named.get("harness"), record.get("harness")),
+        "command": (named.get("command") and json.dumps(named["command"]), record.get(harnesses.COMMAND_KEY)),
+        **{name: (plan.options.get(name), record.get(name, _UNSET)) for name in ("model", "effort")},
+        "bypass_permissions": (plan.options.get("bypass_permissions"), record.get(BYPASS_KEY) == "on"),
+    }
+    return [name for name, (wish, fact) in asked.items() if wish not in (None, "", fact)]
+
+
 class Wishes:
-    def __init__(self, plan: Plan, last: Record | None, place: Record | None = None) -> None:
+    def __init__(self, plan: Plan, last: Record | None, place: Record | None = None, provider: str = "") -> None:
+        """`provider` is what made the task's worktree, if it has one."""
         self.plan = plan
-        options, last = plan.options, last or {}
+        options, last, place = plan.options, last or {}, place or {}
         self.harness_name, command = self._agent(last)
         self.harness = harnesses.named(None if command is not None else self.harness_name)
         self.same_harness = last.get("harness") == self.harness_name
-        self.kind = (place or {}).get("kind") or choose("kind", options.get("kind", "ship"), brief.KINDS)
-        self.mode = (place or {}).get("mode") or choose("mode", options.get("mode", "local-only"), brief.MODES)
-        recorded_backend = (last.get("backend") or backends.DEFAULT) if last else None
-        self.backend_name = recorded_backend or backends.chosen(plan.home, options.get("backend"))
+        self.brief = given_brief(plan)
+        if last or records.is_secondmate(place):
+            self.kind, self.mode = _terms(place)
+        else:
+            self.brief = _written_beforehand(plan) if self.brief is None else self.brief
+            self.kind = choose("kind", options.get("kind", "ship"), brief.KINDS)
+            self.mode = choose(
+                "mode", options.get("mode") or brief.stated_mode(self.brief) or "local-only", brief.MODES
+            )
+        self.backend_name = _backend(plan, last, "provisioning" if records.is_secondmate(place) else provider)
         self.backend = backends.named(self.backend_name)
-        text = _text(options, "brief")
-        self.brief = None if text is None else brief.normalised(text)
+        variables = _variables(options.get("env", {}))
+        earlier_names = last.get(_ENV_KEY, "").split()
+        self.variable_names = sorted(variables) or earlier_names
+        self.lost_variables = [name for name in earlier_names if name not in variables]
         carried = {key: value for key, value in last.items() if self.same_harness and value != _UNSET}
         bypass = options.get("bypass_permissions", carried.get(BYPASS_KEY) == "on")
         if not isinstance(bypass, bool):
             raise UsageError("invalid-task", f"bypass_permissions is {bypass!r}.", "Use true or false.")
         self.settings = Settings(
             command=command,
-            model=_text(options, "model") or carried.get("model"),
-            effort=_text(options, "effort") or carried.get("effort"),
+            model=text_option(options, "model") or carried.get("model"),
+            effort=text_option(options, "effort") or carried.get("effort"),
             bypass_permissions=bypass,
             environment={
-                **programs.inherited_environment(),
-                **_variables(options.get("env", {})),
+                **without_caller(programs.inherited_environment()),
+                **variables,
                 programs.TASK_MARKER: plan.task.marker,
             },
         )
@@ -71,7 +118,7 @@ class Wishes:
     def _agent(self, last: Record) -> tuple[str, str | None]:
         """The harness's name, and the command if it is one. A task's own choice of either beats the call's."""
         for options in (self.plan.entry, self.plan.options):
-            name, command = _text(options, "harness"), _text(options, "command")
+            name, command = text_option(options, "harness"), text_option(options, "command")
             if name and command:
                 raise UsageError("invalid-task", "Both a harness and a command were given.", "Keep one.")
             if command is not None and not name:
@@ -88,6 +135,10 @@ class Wishes:
 
     def check(self) -> None:
         records.render(self.record_keys())
+        stated = brief.stated_mode(self.brief or "")
+        if self.kind == "ship" and stated not in (None, self.mode):
+            found = f"The brief's delivery contract is {stated}, but the task's mode is {self.mode}."
+            raise UsageError("mode-conflict", found, "Make them agree.")
         self.harness.check(self.settings)
         self.plan.call.once(("backend", self.backend_name), self.backend.check)
         temp = self.plan.task.temp
@@ -104,6 +155,7 @@ class Wishes:
             "effort": settings.effort or _UNSET,
             "backend": "" if self.backend_name == backends.DEFAULT else self.backend_name,
             BYPASS_KEY: "on" if settings.bypass_permissions else "",
+            _ENV_KEY: " ".join(self.variable_names),
             harnesses.COMMAND_KEY: "" if settings.command is None else json.dumps(settings.command),
         }
         return {key: value for key, value in keys.items() if value}

@@ -8,9 +8,11 @@ from typing import NamedTuple
 from ..errors import CrewError, UsageError
 from ..text import tail, without_credentials
 from .git import Git
-from .project import Project
+from .project import Project, is_url
 
 SECONDS_TO_LIST_A_REMOTE = 30
+_RELATIVE = r"[~^]|@\{"
+_OR_DO_NOT_FETCH = "Mend that, or turn fetching off (--no-fetch, or fetch: false) to start from what was last fetched."
 # Fetch exactly what is named: no other ref moves, FETCH_HEAD stays, and no maintenance starts.
 FETCH = (
     "fetch",
@@ -44,7 +46,7 @@ def ask(git: Git, remote: str, *patterns: str) -> Advertised:
         raise CrewError(
             "remote-unreachable",
             without_credentials(f"The remote {remote} could not be reached: {tail(listed.err, 5)}"),
-            "Mend that, or turn fetching off (--no-fetch, or fetch: false) to start from what was last fetched.",
+            "Check the URL." if is_url(remote) else _OR_DO_NOT_FETCH,
         )
     default = re.search(r"^ref: refs/heads/(.+)\tHEAD$", listed.out, re.MULTILINE)
     refs = {name: oid for oid, name in re.findall(r"^([0-9a-f]+)\t(.+)$", listed.out, re.MULTILINE)}
@@ -65,25 +67,43 @@ def local_default(project: Project) -> str:
     return checked_out if checked_out in existing or not existing or project.common == project.path else existing[0]
 
 
-def valid_name(base: str) -> str:
-    if base.startswith("-") or re.search(r"[\s:*?\[\\\x00-\x1f]", base):
-        raise UsageError("invalid-base", f"{base!r} is not a valid base.", "Give a branch, a tag or a commit.")
-    return base
+def _short(wanted: str, remote: str | None) -> str:
+    if wanted.startswith("-") or re.search(r"[\s:*?\[\\\x00-\x1f]", wanted):
+        raise UsageError("invalid-base", f"{wanted!r} is not a valid base.", "Give a branch, a tag or a commit.")
+    name = wanted.removeprefix("refs/heads/").removeprefix("refs/remotes/")
+    # The local origin/HEAD may be stale, but what it stands for is the default branch.
+    return "" if name == f"{remote}/HEAD" else name.removeprefix(f"{remote}/") if remote else name
 
 
-def find(project: Project, wanted: str | None, fetch: bool) -> Base:
+def _tag(name: str) -> str:
+    return f"refs/tags/{name.removeprefix('refs/tags/')}"
+
+
+def _ask_about(git: Git, remote: str, name: str) -> Advertised:
+    return ask(git, remote, *([f"refs/heads/{name}", f"{_tag(name)}*"] if name else []))
+
+
+def check_before_cloning(url: str, wanted: str) -> None:
+    name = _short(wanted, "origin")
+    refs = _ask_about(Git("/"), url, name).refs
+    only_a_clone_can_tell = re.search(f"{_RELATIVE}|^[0-9a-f]{{4,}}$", name)
+    if not (only_a_clone_can_tell or {f"refs/heads/{name}", _tag(name), name or "HEAD"} & set(refs)):
+        lacks = f"branch or tag {name}" if name else "default branch with a commit"
+        raise CrewError("unknown-base", f"{without_credentials(url)} has no {lacks}.", "Give a base that it has.")
+
+
+def find(project: Project, wanted: str, fetch: bool) -> Base:
     """Choose the base without changing anything. A branch wins over a tag, and a remote branch over a local one."""
     remote = project.remote
-    name = valid_name(wanted or "").removeprefix("refs/heads/").removeprefix("refs/remotes/")
-    name = name.removeprefix(f"{remote}/") if remote else name
-    if remote and fetch:
-        live = ask(project.git, remote, *([f"refs/heads/{name}", f"refs/tags/{name}*"] if name else []))
-        default = live.default or local_default(project)
-        if found := _on_remote(project, remote, live, name, default):
-            return found
+    name = _short(wanted, remote)
+    live = _ask_about(project.git, remote, name) if remote and fetch else None
+    default = (live.default if live else "") or local_default(project)
+    if re.search(_RELATIVE, name):
+        return _revision(project, wanted, default)
+    if remote and live:
         # Where the remote has no such branch, a stale copy of it is no base.
-        return _local(project, None, name, default)
-    return _local(project, remote, name, local_default(project))
+        return _on_remote(project, remote, live, name, default) or _local(project, None, name, default)
+    return _local(project, remote, name, default)
 
 
 def _on_remote(project: Project, remote: str, live: Advertised, name: str, default: str) -> Base | None:
@@ -96,7 +116,7 @@ def _on_remote(project: Project, remote: str, live: Advertised, name: str, defau
     if not name and ask(project.git, remote, "refs/heads/*").refs:
         found = f"The remote {remote} of {project.path} does not say which branch is its default."
         raise CrewError("unknown-base", found, "Give a base.")
-    tag = f"refs/tags/{name}"
+    tag = _tag(name)
     if tag in live.refs and project.git.commits(f"refs/heads/{name}", tag) == [None, None]:
         return Base(live.refs.get(f"{tag}^{{}}", live.refs[tag]), default, default, f"{tag}:{tag}")
     return None
@@ -105,16 +125,21 @@ def _on_remote(project: Project, remote: str, live: Advertised, name: str, defau
 def _local(project: Project, remote: str | None, name: str, default: str) -> Base:
     branch = name or default
     places = [f"refs/remotes/{remote}/{branch}"] * bool(remote) + [f"refs/heads/{branch}"]
-    *tips, other = project.git.commits(*places, name or "refs/heads/")
-    if tip := next(filter(None, tips), None):
+    if tip := next(filter(None, project.git.commits(*places)), None):
         return Base(tip, branch, default)
-    if other:
-        return Base(other, default, default)
     if name:
-        raise CrewError("unknown-base", f"{project.path} has no branch, tag or commit {name}.", "Check the base.")
+        return _revision(project, name, default)
     raise CrewError(
         "unknown-base", f"{project.path} has no default branch with a commit.", "Commit once, or give a base."
     )
+
+
+def _revision(project: Project, name: str, default: str) -> Base:
+    (commit,) = project.git.commits(name)
+    if commit is None:
+        found = f"{project.path} has no branch, tag or commit {name}."
+        raise CrewError("unknown-base", found, "Check the base. If it is a commit, fetch it first.")
+    return Base(commit, default, default)
 
 
 def fetch(project: Project, base: Base) -> Base:

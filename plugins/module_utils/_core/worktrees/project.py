@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
-from ..errors import CrewError, UsageError
+from ..errors import CrewError, Finding, Refusal, UsageError
 from ..home.layout import Home, storable
 from ..host import files
 from ..text import tail, without_credentials
@@ -35,6 +35,10 @@ def locate(home: Home, project: str) -> Path:
     return storable(files.real(named if by_name else os.path.expanduser(project)))
 
 
+def is_bare(project: Path) -> bool:
+    return (project / "HEAD").is_file() and not (project / ".git").exists()
+
+
 @contextmanager
 def _exclusively(directory: Path) -> Iterator[None]:
     # A lock on the directory itself leaves no file behind, and ends with its holder.
@@ -51,7 +55,7 @@ def clone(url: str, path: Path) -> None:
         if not path.exists():
             staged = path.with_name(f".{path.name}.cloning")
             files.remove_tree(staged)
-            Git(path.parent)("clone", "--quiet", "--", url, staged)
+            Git(path.parent)("clone", "--quiet", "--origin=origin", "--", url, staged)
             staged.rename(path)
 
 
@@ -94,8 +98,8 @@ class Project:
             return without_credentials(address).strip().rstrip("/").removesuffix(".git").removeprefix("file://")
 
         if bare(self.git.attempt("config", "--get", "remote.origin.url").out) != bare(url):
-            found = f"{self.path} is not a clone of {without_credentials(url)}."
-            raise CrewError("project-conflict", found, "Clone it under another name, and give that.")
+            found = f"{self.path} is not a clone of {without_credentials(url)}"
+            raise Refusal(Finding("project-conflict", found, "Clone it under another name, and give that."))
 
     def linked_worktrees(self) -> dict[Path, Path]:
         """Each registered worktree's real path, with its administrative directory. The tree itself may be gone."""
@@ -111,8 +115,8 @@ class Project:
         path = self.git("for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}")
         return files.real(path) if path.strip() else None
 
-    def branches(self) -> list[str]:
-        return self.git.lines("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
+    def branches(self, under: str = "") -> list[str]:
+        return self.git.lines("for-each-ref", "--format=%(refname:lstrip=2)", f"refs/heads/{under}")
 
     def remove_worktree(self, path: Path) -> None:
         """Unregister and delete one worktree. Never `git worktree prune`, which would take other people's too."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +10,8 @@ from typing import TYPE_CHECKING
 from ...errors import Finding, Refusal, UsageError, choose
 from ...home.acquisition import ORCA, TREEHOUSE
 from ...home.layout import Home
-from ...host import programs
+from ...host import files, programs
+from ..project import is_bare
 
 if TYPE_CHECKING:
     from .base import Provider
@@ -35,7 +37,10 @@ def named(name: str) -> type[Provider]:
 
 
 def command_file(home: Home, project: Path) -> Path:
-    return home.config / "worktree-acquire" / project.name
+    """A project goes by the name of its directory, or of a link to it under `projects/`."""
+    folder = home.config / "worktree-acquire"
+    linked = (name for name in sorted(files.names(folder)) if files.real(home.projects / name) == project)
+    return folder / next(linked, project.name)
 
 
 def chosen(home: Home, project: Path, option: str | None, of_backend: str | None) -> str:
@@ -45,7 +50,6 @@ def chosen(home: Home, project: Path, option: str | None, of_backend: str | None
         raise UsageError("provider-conflict", found, "Orca is both or neither: choose it as the backend only.")
     if of_backend or option:
         return str(of_backend or option)
-    file = command_file(home, project)
-    if file.exists() or file.is_symlink():
+    if os.path.lexists(command_file(home, project)):
         return PROJECT_COMMAND
-    return TREEHOUSE if programs.find("treehouse") else GIT
+    return TREEHOUSE if programs.find("treehouse") and not is_bare(project) else GIT

@@ -57,8 +57,9 @@ class Provider(ABC):
         """Whether a new tree can hold more than its commit. Looking costs as much as a `git status`."""
         return True
 
-    def furnish(self, tree: Path) -> None:  # noqa: B027
-        """Finish a tree that is at the base. May be called again after a failure."""
+    def furnish(self, tree: Path) -> bool:
+        """Finish a tree that is at the base, and say whether that may have added files. May be called again."""
+        return False
 
     def holds(self, acquired: Acquisition) -> bool:
         """Whether the tree is still the task's, where a provider can hand it to somebody else. Changes nothing."""

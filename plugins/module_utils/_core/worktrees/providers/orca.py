@@ -35,6 +35,7 @@ class Orca(Provider):
         if os.path.lexists(file):
             found = f"Orca makes its own worktrees, and cannot use the project's command in {file}"
             raise Refusal(Finding("provider-conflict", found, "Choose another backend, or remove that file."))
+        orca.Orca.check()
 
     @property
     def _comment(self) -> str:
@@ -67,11 +68,12 @@ class Orca(Provider):
         worktrees = orca.listed("worktree", f"--repo=id:{known['repo']['id'].text}")
         return next((_tree(each) for each in worktrees if each.get("comment") == self._comment), None)
 
-    def furnish(self, tree: Path) -> None:
+    def furnish(self, tree: Path) -> bool:
         # Orca opens a shell in a new worktree, which teardown would take for a person's.
         if made := self.recover({}):
             for terminal in orca.terminals(made.keys[orca.WORKTREE_KEY]):
                 orca.close(terminal)
+        return False
 
     def _selector(self, acquired: Acquisition) -> str | None:
         """The option that names the task's tree to Orca, or None if Orca has forgotten it."""

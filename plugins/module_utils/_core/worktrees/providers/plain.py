@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ...errors import CrewError, Finding, Refusal
-from ...host import files
+from ...host import files, programs
 from ..base import Base
 from ..git import Git
 from .base import Provider, Tree
@@ -27,13 +27,21 @@ class Plain(Provider):
                 Finding("target-exists", found, "Move it away or `git worktree remove` it, or use another id.")
             )
         branch = self.task.branch
-        tip, *known = self.project.git.commits(
-            f"refs/heads/{branch}", base.commit, f"refs/remotes/{self.project.remote}/{base.branch}"
-        )
-        if tip and (self.project.checkout_of(branch) or not self.project.git.holds(list(filter(None, known)), tip)):
-            found = f"The branch {branch} exists, and is checked out or has commits that the base lacks"
+        for other in self.project.branches(branch.partition("/")[0]):
+            if other == branch and self._is_in_use(base):
+                found = f"The branch {branch} exists, and is checked out or has commits that the base lacks"
+            elif branch.startswith(f"{other}/") or other.startswith(f"{branch}/"):
+                found = f"Git cannot have the branch {branch} beside {other}"
+            else:
+                continue
             raise Refusal(Finding("branch-exists", found, "Rename or delete it, or use another id."))
         return self._path
+
+    def _is_in_use(self, base: Base) -> bool:
+        git, branch = self.project.git, self.task.branch
+        tracking = f"refs/remotes/{self.project.remote}/{base.branch}"
+        tip, *known = git.commits(f"refs/heads/{branch}", base.commit, tracking)
+        return bool(tip and (self.project.checkout_of(branch) or not git.holds([*filter(None, known)], tip)))
 
     def acquire(self, base: Base, timeout: float) -> Tree:
         self._path.parent.mkdir(mode=0o700, exist_ok=True)
@@ -41,7 +49,8 @@ class Plain(Provider):
         add = ("worktree", "add", "--quiet", "-B", self.task.branch, self._path, base.commit)
         try:
             with self.project.locked():
-                self.project.git("-c", "checkout.workers=0", *add)
+                # What a hook leaves running in the tree is the task's.
+                self.project.git.using(**{programs.TASK_MARKER: self.task.marker})("-c", "checkout.workers=0", *add)
         except CrewError:
             # After a failed hook or filter, git leaves the tree or the branch. Nobody has been in it yet.
             self._discard()
@@ -71,7 +80,7 @@ class Plain(Provider):
         hook = self.project.path / self.project.git("rev-parse", "--git-path", "hooks/post-checkout")
         return hook.exists() or (tree / ".gitattributes").exists()
 
-    def furnish(self, tree: Path) -> None:
+    def furnish(self, tree: Path) -> bool:
         if (tree / ".gitmodules").exists():
             git = Git(tree)
             with self.project.locked():
@@ -79,6 +88,8 @@ class Plain(Provider):
             git("submodule", "--quiet", "update", "--init", "--recursive")
         if patterns := files.read_lines(self.project.path / ".worktreeinclude"):
             self._copy_included(patterns, tree)
+        # The base need not ignore all that the primary checkout does.
+        return bool(patterns)
 
     def _copy_included(self, patterns: list[str], tree: Path) -> None:
         """Copy the primary checkout's files that match, and that git ignores."""

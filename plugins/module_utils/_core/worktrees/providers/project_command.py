@@ -2,27 +2,30 @@
 
 from __future__ import annotations
 
-import os
 import shlex
-import subprocess
-import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ...errors import CrewError
+from ...home.acquisition import Acquisition
 from ...home.layout import Task
-from ...host import files, processes, programs, reaper
+from ...host import files, programs
 from ...text import tail
 from ..base import Base
 from . import command_file
 from .base import Provider, Tree
+from .running import run_for
 
 _PLACEHOLDER = "<slug>"
-# The shell reports where it ended, however the line ends it. It does so even if we are killed meanwhile.
-_WRAPPER = """__bosun_line=$1 __bosun_report=$2; set --
-trap '__bosun_status=$?; [ $__bosun_status != 0 ] || builtin pwd -P >| "$__bosun_report"; exit $__bosun_status' EXIT
+# The shell reports where it ended, even if the line exits, sets a trap of its own, or outlives us.
+_WRAPPER = """__bosun_line=$1 __bosun_report=$2; set --; exec 2>&1
+__bosun_end() {
+    __bosun_status=$?; [ $__bosun_status != 0 ] || builtin pwd -P >| "$__bosun_report"; exit $__bosun_status
+}
+trap __bosun_end EXIT
 trap 'exit 143' TERM HUP INT
 eval "$__bosun_line"
+__bosun_end
 """
 
 
@@ -55,34 +58,16 @@ class ProjectCommand(Provider):
 
     def acquire(self, base: Base, timeout: float) -> Tree:
         line = _line(self.task, self.project.path)
-        environment = {**programs.inherited_environment(), programs.TASK_MARKER: self.task.marker}
-        # Output goes to a file, which a background process can keep open without making us wait.
-        with self.project.locked(), tempfile.TemporaryFile() as output:
+        argv = [programs.require("bash"), "-c", _WRAPPER, "bash", line, str(self._report)]
+        with self.project.locked():
             self.tidy()
-            shell = subprocess.Popen(
-                [programs.require("bash"), "-c", _WRAPPER, "bash", line, str(self._report)],
-                cwd=self.project.path,
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                start_new_session=True,
-            )
-            try:
-                processes.wait_until(lambda: shell.poll() is not None, timeout)
-            finally:
-                status = shell.poll()
-                if status != 0:
-                    leader = processes.table.get(shell.pid) if status is None else None
-                    reaper.reap(self.task.marker, [leader] if leader else [])
-                    shell.wait()
-            said = tail(os.fsdecode(os.pread(output.fileno(), 8192, max(0, os.fstat(output.fileno()).st_size - 8192))))
+            status, output, _ = run_for(self.task, argv, self.project.path, timeout)
         if status == 0 and (tree := self.recover({})):
             return tree
         how = {None: f"was stopped after {timeout:g} s", 0: "did not say where it ended (it must not use exec)"}
         raise CrewError(
             "project-command-timeout" if status is None else "project-command-failed",
-            f"The project's command {how.get(status, f'failed with exit status {status}')}: {line}\n{said}\n",
+            f"The project's command {how.get(status, f'failed with exit status {status}')}: {line}\n{tail(output)}\n",
             "Whatever it made was left as it is.",
             command_status=status,
         )
@@ -94,5 +79,10 @@ class ProjectCommand(Provider):
     def tidy(self) -> None:
         self._report.unlink(missing_ok=True)
 
-    def furnish(self, tree: Path) -> None:
+    def furnish(self, tree: Path) -> bool:
         self.tidy()
+        return False
+
+    def release(self, acquired: Acquisition, salvaged: Sequence[str]) -> None:
+        self.tidy()
+        super().release(acquired, salvaged)

@@ -8,15 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import CrewError
+from ...home import acquisition
 from ...home.acquisition import Acquisition
 from ...home.layout import Task
 from ...host import files, programs
 from ...text import tail
 from .. import contents
 from ..base import Base
+from ..project import is_bare
 from .base import Provider, Tree
+from .running import run_for
 
 _LEASE_KEY = "treehouse_lease_id"
+_NO_UPDATE_CHECK = {"TREEHOUSE_NO_UPDATE_CHECK": "1"}
+_SECONDS_TO_ANSWER = 120
 
 
 def _program() -> str:
@@ -36,6 +41,20 @@ def _tree(slot: Any) -> Tree:
     return Tree(files.real(slot["path"]), {_LEASE_KEY: slot["lease_id"]})
 
 
+def _output(verb: str, status: int, out: str, err: str) -> str:
+    if status:
+        found = f"treehouse {verb} failed with exit status {status}: {tail(err)}"
+        raise CrewError("provider-failed", found, "Mend that, then try again.")
+    return out
+
+
+def _parsed(reply: str) -> Any:
+    try:
+        return json.loads(reply)
+    except ValueError:
+        raise _not_understood(reply) from None
+
+
 class Treehouse(Provider):
     keeps_the_path = True
     ends_processes = True
@@ -43,27 +62,23 @@ class Treehouse(Provider):
     @classmethod
     def check(cls, task: Task, project: Path) -> None:
         _program()
+        if is_bare(project):
+            raise CrewError("provider-failed", f"Treehouse cannot use the bare {project}.", "Choose the provider git.")
 
-    def _run(self, *arguments: str, timeout: float = 120) -> str:
-        environment = {**programs.inherited_environment(), "TREEHOUSE_NO_UPDATE_CHECK": "1"}
-        done = programs.run([_program(), *arguments], cwd=self.project.path, env=environment, timeout=timeout)
-        if done.returncode:
-            found = f"treehouse {arguments[0]} failed with exit status {done.returncode}: {tail(done.stderr)}"
-            raise CrewError("provider-failed", found, "Mend that, then try again.")
-        return done.stdout
+    def _run(self, verb: str, *arguments: str) -> str:
+        environment = {**programs.inherited_environment(), **_NO_UPDATE_CHECK}
+        argv = [_program(), verb, *arguments]
+        done = programs.run(argv, cwd=self.project.path, env=environment, timeout=_SECONDS_TO_ANSWER)
+        return _output(verb, done.returncode, done.stdout, done.stderr)
 
-    def _ask(self, *arguments: str, timeout: float = 120) -> Any:
-        reply = self._run(*arguments, "--json", timeout=timeout)
-        try:
-            return json.loads(reply)
-        except ValueError:
-            raise _not_understood(reply) from None
+    def _slots(self) -> list[dict[str, Any]]:
+        slots = _parsed(self._run("status", "--json")) or []
+        if not (isinstance(slots, list) and all(isinstance(slot, dict) and "path" in slot for slot in slots)):
+            raise _not_understood(slots)
+        return slots
 
     def _leases(self) -> list[dict[str, Any]]:
-        slots = self._ask("status") or []
-        if not (isinstance(slots, list) and all(isinstance(slot, dict) for slot in slots)):
-            raise _not_understood(slots)
-        return [slot for slot in slots if slot.get("lease_id")]
+        return [slot for slot in self._slots() if slot.get("lease_id")]
 
     def _under_our_name(self) -> list[dict[str, Any]]:
         return [slot for slot in self._leases() if slot.get("lease_holder") == f"fm-{self.task.id}"]
@@ -73,14 +88,38 @@ class Treehouse(Provider):
         return {"not_ours": " ".join(slot["lease_id"] for slot in self._under_our_name())}
 
     def acquire(self, base: Base, timeout: float) -> Tree:
+        set_aside: list[Tree] = []
         with self.project.locked():
-            return _tree(
-                self._ask("get", "--lease", "--lease-holder", f"fm-{self.task.id}", "--no-fetch", timeout=timeout)
-            )
+            try:
+                # Treehouse offers the same slot for as long as it is free, so one that will not do is held meanwhile.
+                while self._is_anothers((tree := self._lease(timeout)).path) and tree not in set_aside:
+                    set_aside.append(tree)
+                return tree
+            finally:
+                for unwanted in set_aside:
+                    self._give_back(unwanted.path, unwanted.keys[_LEASE_KEY])
+
+    def _lease(self, timeout: float) -> Tree:
+        argv = [_program(), "get", "--lease", "--lease-holder", f"fm-{self.task.id}", "--no-fetch", "--json"]
+        status, out, err = run_for(self.task, argv, self.project.path, timeout, **_NO_UPDATE_CHECK)
+        if status is None:
+            found = f"treehouse get was stopped after {timeout:g} s: {tail(err)}"
+            raise CrewError("timeout", found, "Mend that, or give it longer.")
+        return _tree(_parsed(_output("get", status, out, err)))
+
+    def _is_anothers(self, slot: Path) -> bool:
+        """Clones of one origin share a pool. And firstmate takes no lease, so a dead agent's slot is free."""
+        of_another_clone = (slot / ".git").is_file() and slot not in self.project.linked_worktrees()
+        return of_another_clone or bool(acquisition.claimants(self.task, slot))
+
+    def _give_back(self, tree: Path, lease: str | None) -> None:
+        # Treehouse knows a slot only by its own spelling of the path, which may lead through a link.
+        spelled = next((slot["path"] for slot in self._slots() if files.real(slot["path"]) == tree), str(tree))
+        self._run("return", "--force", *(["--if-lease-id", lease] if lease else []), spelled)
 
     def recover(self, notes: Mapping[str, str]) -> Tree | None:
         ours = (slot for slot in self._under_our_name() if slot["lease_id"] not in notes["not_ours"].split())
-        return next(map(_tree, ours), None)
+        return next((tree for tree in map(_tree, ours) if not self._is_anothers(tree.path)), None)
 
     def holds(self, acquired: Acquisition) -> bool:
         lease = acquired.keys.get(_LEASE_KEY)
@@ -96,6 +135,5 @@ class Treehouse(Provider):
                 files.remove_tree(tree / path)
         if admin := self.project.linked_worktrees().get(tree):
             contents.forget_task(tree, admin)
-        lease = acquired.keys.get(_LEASE_KEY)
         with self.project.locked():
-            self._run("return", "--force", *(["--if-lease-id", lease] if lease else []), str(tree))
+            self._give_back(tree, acquired.keys.get(_LEASE_KEY))
