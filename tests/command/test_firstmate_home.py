@@ -20,7 +20,7 @@ def crew(world):
     for task in ("fix", "fix-two"):
         slot = world.root / "pool" / task
         world.git(world.project, "worktree", "add", "-q", "-b", f"fm/{task}", slot)
-        pane = world.tmux("new-window", "-dP", "-F", "#{pane_id}", "-n", f"fm-{task}", "-c", slot, "sh").strip()
+        pane = world.tmux("new-window", "-dP", "-F", "#{pane_id}", "-n", f"fm-{task}", "-c", slot, "sh", "-i").strip()
         world.tmux("send-keys", "-t", pane, f"cat > {world.root}/{task}.typed", "Enter")
         eventually((world.root / f"{task}.typed").exists)
         (world.home / "state" / f"{task}.meta").write_text(

@@ -1,5 +1,6 @@
 import shlex
 
+from support.playbooks import module, play
 from support.secondmates import REPLY, give_it_a_task, pending, provision
 from support.steering import pass_time, wakes
 from support.world import BOSUN, eventually, tree_state
@@ -17,6 +18,8 @@ def test_a_remote_secondmate_is_addressed_by_its_id(world, remote):
     assert tree_state(remote.user_home / ".local", home, world.home) == before
     assert run()["actions"] == foreseen["actions"]
     assert not run()["changed"]
+    elsewhere = provision(world, "--host", "far", "-i", remote.inventory, path="~/other", status=3)
+    assert elsewhere["reason"] == "id-taken" and not (remote.user_home / "other").exists()
     assert (world.record("mate")["window"], world.record("mate")["remote_host"]) == ("remote:mate", "far")
     assert (home / ".fm-secondmate-parent").read_text().endswith("route=remote\n")
 
@@ -64,3 +67,10 @@ def test_a_remote_secondmate_is_addressed_by_its_id(world, remote):
     world.bosun("teardown", "mate", "--force")
     world.bosun("purge", "mate")
     assert [path.name for path in remote.user_home.iterdir() if "mate" in path.name] == []
+
+
+def test_the_parents_token_is_not_sent_to_another_host(world):
+    world.git(world.project, "remote", "set-url", "origin", "https://me:token@localhost/app.git")
+    options = {"task": "mate", "state": "planned", "host": "far", "path": "~/mate", "projects": [str(world.project)]}
+    planned = play(world, [module("secondmate_entry", **options)]).result("secondmate_entry")
+    assert planned["inheritance"]["projects"] == {"app": "https://localhost/app.git"}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -38,6 +39,20 @@ def parse(line: str) -> Entry | None:
     return Entry(**match.groupdict("")) if match else None
 
 
+def conflicts(entries: Iterable[Entry], task_id: str, host: str, home: str) -> list[Finding]:
+    """Ids and homes are unique, and homes do not nest."""
+    findings = []
+    for entry in entries:
+        nested = PurePath(home).is_relative_to(entry.home) or PurePath(entry.home).is_relative_to(home)
+        if entry.id == task_id and (entry.host, entry.home) != (host, home):
+            found = f"The secondmate {task_id} lives in {entry.home}{entry.host and f' on {entry.host}'}"
+            findings.append(Finding("id-taken", found, "Use another id, or tear that one down."))
+        elif entry.id != task_id and entry.host == host and nested:
+            found = f"{home} is, holds or lies inside the home of the secondmate {entry.id}"
+            findings.append(Finding("nested-home", found, "Choose another path."))
+    return findings
+
+
 class Registry:
     def __init__(self, home: Home) -> None:
         self.path = home.data / "secondmates.md"
@@ -52,19 +67,6 @@ class Registry:
 
     def find(self, task_id: str) -> Entry | None:
         return next((entry for entry in self.entries() if entry.id == task_id), None)
-
-    def conflicts(self, task_id: str, host: str, home: str) -> list[Finding]:
-        """Ids and homes are unique, and homes do not nest."""
-        findings = []
-        for entry in self.entries():
-            nested = PurePath(home).is_relative_to(entry.home) or PurePath(entry.home).is_relative_to(home)
-            if entry.id == task_id and (entry.host, entry.home) != (host, home):
-                found = f"The secondmate {task_id} lives in {entry.home}{entry.host and f' on {entry.host}'}"
-                findings.append(Finding("id-taken", found, "Use another id, or tear that one down."))
-            elif entry.id != task_id and entry.host == host and nested:
-                found = f"{home} is, holds or lies inside the home of the secondmate {entry.id}"
-                findings.append(Finding("nested-home", found, "Choose another path."))
-        return findings
 
     def put(self, task_id: str, entry: Entry | None) -> None:
         """Add, replace or, with None, remove a secondmate's line."""

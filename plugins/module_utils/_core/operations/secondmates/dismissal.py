@@ -145,7 +145,7 @@ def dismiss(plan: Plan, record: Record, agents: Sequence[Agent], tear_down: Oper
 
 def recall(plan: Plan, record: Record, salvage: Salvage, restore: Operation) -> Acquisition:
     listed, entry = Registry(plan.home), registry.parse(salvage.manifest().get("entry", ""))
-    if entry and (conflicts := listed.conflicts(plan.id, entry.host, entry.home)):
+    if entry and (conflicts := registry.conflicts(listed.entries(), plan.id, entry.host, entry.home)):
         raise Refusal(*conflicts)
     options = {"salvage": salvage.name, "resuming": plan.task.acquired.exists()}
     restoring = Acquisition(RESTORING, record["project"], "", record["worktree"], salvage=salvage.name)

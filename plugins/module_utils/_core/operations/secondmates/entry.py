@@ -14,7 +14,7 @@ from ...home import gate
 from ...home import record as records
 from ...home.layout import Home
 from ...home.mate import Mate
-from ...home.registry import Entry, Registry
+from ...home.registry import Entry, Registry, conflicts
 from ...host import files
 from ...text import one_line
 from ...worktrees import project as projects
@@ -47,14 +47,13 @@ def _plan(plan: Plan) -> None:
     record = records.load(plan.task)
     if (record and not records.is_secondmate(record)) or (plan.task.acquired.exists() and not record):
         raise Refusal(Finding("id-taken", f"{plan.id} is a task", "Use another id."))
-    # Only the other host can say what ~ is; the registry is asked again once it has.
-    if not path.startswith("~") and (findings := registry.conflicts(plan.id, host, path)):
-        raise Refusal(*findings)
     watcher.check(plan)
     plan.facts["inheritance"] = {
         "path": path,
         "parent_home": str(home.root),
-        "remote": bool(host),
+        "host": host,
+        # Only the other host can say what ~ is, so it is the one to compare the path with these.
+        "registered": [list(entry) for entry in registry.entries()],
         "harness": home.setting("secondmate-harness") or home.setting("crew-harness") or "",
         "config": _configuration(home),
         "projects": dict(_source(home, project, bool(host)) for project in plan.options.get("projects", ())),
@@ -76,6 +75,9 @@ def _source(home: Home, project: str, for_remote: bool) -> tuple[str, str]:
     found = projects.Project(path)
     if found.remote:
         url = found.git("remote", "get-url", "--", found.remote)
+        if for_remote:
+            # A token in the parent's own configuration is not for another host.
+            url = re.sub(r"^(https?://)[^/@]+@", r"\1", url)
         return path.name, url if projects.is_url(url) else str(files.real(path / url))
     if for_remote:
         raise CrewError("no-remote", f"{path} has no remote for another host to clone.", "Give a URL.")
@@ -90,7 +92,7 @@ def _register(plan: Plan) -> None:
         plan.create_home(plan.home)
     registry = Registry(plan.home)
     with plan.controlling():
-        if findings := registry.conflicts(plan.id, host, made["home"]):
+        if findings := conflicts(registry.entries(), plan.id, host, made["home"]):
             raise Refusal(*findings)
         known = registry.find(plan.id) or Entry(plan.id, "secondmate", "", "general", "", time.strftime("%Y-%m-%d"))
         entry = known._replace(

@@ -15,6 +15,7 @@ from ...home import mate as mates
 from ...home import record as records
 from ...home.layout import Home
 from ...home.mate import Mate
+from ...home.registry import Entry, conflicts
 from ...host import files, programs
 from ...text import without_credentials
 from ...worktrees import base
@@ -31,8 +32,8 @@ def run(call: Call) -> Result:
     if len(after) != 1 or not (after[0].get("failed") or after[0].get("inheritance")):
         raise UsageError("not-planned", "No secondmate was planned.", "Give secondmate_entry's tasks as after.")
     # The agent's record and inbox are in the parent's home, or if that is elsewhere, in a corner of its own.
-    given = after[0].get("inheritance") or {"remote": False, "parent_home": "/"}
-    route = {"home": given["path"], "parent_route": True} if given["remote"] else {"home": given["parent_home"]}
+    given = after[0].get("inheritance") or {"host": "", "parent_home": "/"}
+    route = {"home": given["path"], "parent_route": True} if given["host"] else {"home": given["parent_home"]}
     row = {**after[0], "harness": given.get("harness", ""), "inheritance": None}
     routed = Call({**call.options, **route, "after": [row]}, call.check)
     return routed.for_each(lambda plan: _provision(plan, given), [{"id": row["id"]}])
@@ -42,7 +43,8 @@ def _provision(plan: Plan, given: Options) -> None:
     mate, parent = Mate(given["path"]), Path(given["parent_home"])
     home = Home(mate.root)
     home.missing_folders()
-    if findings := mate.wrong_place(plan.task.id, parent, given["remote"]):
+    taken = conflicts((Entry(*entry) for entry in given["registered"]), plan.id, given["host"], str(mate.root))
+    if findings := taken or mate.wrong_place(plan.task.id, parent, plan.home.parent_route):
         raise Refusal(*findings)
     cloned = [name for name in files.names(home.projects) if not name.startswith(".")]
     names = sorted({*cloned, *given["projects"]})
@@ -58,7 +60,7 @@ def _provision(plan: Plan, given: Options) -> None:
 
     # The marker comes first: it is what lets a second run into a directory that is not empty.
     _write(plan, mate.marker, f"{plan.id}\n")
-    _write(plan, mate.parent_marker, mates.parent_marker_text(parent, given["remote"]))
+    _write(plan, mate.parent_marker, mates.parent_marker_text(parent, plan.home.parent_route))
     for each in {home.root: home, plan.home.root: plan.home}.values():
         plan.create_home(each)
     with plan.controlling():
