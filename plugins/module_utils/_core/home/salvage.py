@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -20,6 +21,7 @@ class Salvage:
         self.path = task.home.salvage / task.id / name
         self.files = self.path / "files"
         self.admin = self.path / "admin"
+        self.branch_log = self.path / "branch-log"
         self.record = self.path / "record"
         self.manifest_path = self.path / "manifest.json"
         self.ref = f"refs/bosun/salvage/{task.id}/{name}"
@@ -32,6 +34,9 @@ class Salvage:
         number = int(earlier[-1].name.partition("-")[0]) + 1 if earlier else 1
         # The marker keeps two homes' pins apart, and a retry gets the same name, so it replaces its own leftovers.
         return cls(task, f"{number:04d}-{task.marker[:8]}")
+
+    def inner_admin(self, number: int) -> Path:
+        return self.path / f"admin-{number}"
 
     def belongings(self) -> list[tuple[Path, Path]]:
         """What the task has in the home besides its record, each with its place here."""
@@ -54,11 +59,21 @@ class Salvage:
             directory.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
             yield manifest
+            self._sync_copies()
             files.write_json(self.manifest_path, {"bytes": files.size(self.path), **manifest})
         except Exception:
             self.delete()
             raise
         files.sync(self.path.parent)
+
+    def _sync_copies(self) -> None:
+        """The originals are about to go. What is under `files` was linked, or synced as it was copied."""
+        places = [self.path / name for name in files.names(self.path) if name != self.files.name]
+        inner = [Path(entry.path) for place in places if place.is_dir() for entry in files.walk(place)]
+        for path in places + inner:
+            found = path.lstat()
+            if stat.S_ISREG(found.st_mode) and found.st_nlink == 1:
+                files.sync(path)
 
     def delete(self) -> None:
         # The manifest goes first, so that half a salvage is never taken for a whole one.

@@ -74,8 +74,8 @@ class PsTable:
         environment = {**programs.inherited_environment(), "LC_ALL": "C", "TZ": "UTC"}
         found = programs.require(program, path=os.pathsep.join([*os.get_exec_path(), "/bin", "/usr/sbin"]))
         done = programs.run([found, *arguments], env=environment)
-        # Both exit with 1 when a process that was asked for is gone.
-        if done.returncode not in (0, 1) or (done.stderr and not done.stdout):
+        # Both exit with 1 when a process that was asked for is gone. A list of them all has at least our own.
+        if done.returncode not in (0, 1) or (not done.stdout and (done.stderr or "-p" not in arguments)):
             raise CrewError("processes-unknown", f"{program} failed: {done.stderr.strip()}", f"Mend {program}.")
         return done.stdout.splitlines()
 

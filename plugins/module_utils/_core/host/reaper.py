@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import signal
 from collections.abc import Iterable
 from contextlib import suppress
@@ -15,6 +16,7 @@ from .programs import TASK_MARKER
 
 _SECONDS_TO_EXIT = 3
 _KILL_ROUNDS = 5
+_WATCHER = re.compile(r"bosun(\.py)? (--run operations\.watching|watch)( |$)")
 
 
 def describe(process: Process) -> str:
@@ -43,12 +45,26 @@ def owned(marker: str, leaders: Iterable[Process] = (), everyone: list[Process] 
     identities = {(leader.pid, leader.started) for leader in leaders}
     roots = {process.pid for process in everyone if (process.pid, process.started) in identities}
     roots |= {process.pid for process in everyone if _session(process) in roots}
-    roots |= processes.table.carrying(f"{TASK_MARKER}={marker}", everyone)
-    members = processes.family(roots, everyone)
+    marked = processes.table.carrying(f"{TASK_MARKER}={marker}", everyone)
+    members = processes.family(roots | marked, everyone)
     # A tmux server that the agent started hands the marker to every pane, a person's too.
-    servers = [p.pid for p in members if p.name == "tmux: server" or (p.name == "tmux" and _session(p) == p.pid)]
-    spared = _caller_and_ancestors(everyone) | {process.pid for process in processes.family(servers, everyone)}
+    shared = [process.pid for process in members if _serves_others(process)]
+    # It may also be the server that the task's own terminal is on, so a leader's family ends only at another.
+    led = processes.family(roots.difference(shared), [process for process in everyone if process.pid not in shared])
+    spared = {process.pid for process in processes.family(shared, everyone)} - {process.pid for process in led}
+    spared |= _caller_and_ancestors(everyone)
+    if any(process.pid == os.getpid() for process in members):
+        # An agent that ends its own task: what we run meanwhile, for other tasks too, carries its marker.
+        spared |= {process.pid for process in processes.family([os.getpid()], everyone)}
     return [process for process in members if process.pid not in spared]
+
+
+def _serves_others(process: Process) -> bool:
+    """Whether this is a tmux server or a home's watcher."""
+    if process.name == "tmux: server" or (process.name == "tmux" and _session(process) == process.pid):
+        return True
+    may_be_ours = process.name.lower().startswith(("python", "bosun"))
+    return may_be_ours and bool(_WATCHER.search(" ".join(processes.table.arguments(process.pid))))
 
 
 def bystanders(directory: Path, marker: str, leaders: Iterable[Process] = ()) -> list[Process]:
@@ -79,8 +95,10 @@ def reap(marker: str, leaders: Iterable[Process] = ()) -> list[Process]:
                         os.kill(victim.pid, number)
         known += victims
         _wait_for_exit(victims, _SECONDS_TO_EXIT)
-    survivors = ", ".join(map(describe, victims))
-    raise CrewError("processes-survive", f"These processes would not end: {survivors}.", "End them, then try again.")
+    if survivors := ", ".join(map(describe, owned(marker, known))):
+        found = f"These processes would not end: {survivors}."
+        raise CrewError("processes-survive", found, "End them, then try again.")
+    return list(ended.values())
 
 
 def _wait_for_exit(awaited: list[Process], timeout: float) -> None:

@@ -19,7 +19,7 @@ from ..home.mate import Mate
 from ..home.salvage import Salvage
 from ..host import files
 from ..text import age, counted, size
-from ..worktrees import snapshot
+from ..worktrees import pins
 from ..worktrees.project import Project
 from . import remote
 from .plan import Call, Plan, Result
@@ -35,7 +35,8 @@ def run(call: Call) -> Result:
     if "salvage" in call.options and not by_id:
         raise UsageError("no-task", "A salvage was named without its task.", "Give the task's id too.")
     cutoff = time.time() - _seconds(call.options["older_than"]) if by_age else float("inf")
-    entries = call.entries(lambda: sorted(files.names(call.home.salvage)) if by_age else [])
+    owners = {salvage.task.id for whole in (True, False) for salvage in salvages.every(call.home, whole=whole)}
+    entries = call.entries(lambda: sorted(owners) if by_age else [])
     result = call.for_each(lambda plan: _purge(plan, cutoff), entries)
     purged = {path for row in result["tasks"] for path in row.get("purged", ())}
     held = [row for row in map(describe, salvages.every(call.home)) if row["path"] not in purged]
@@ -106,4 +107,4 @@ def _unpin(salvage: Salvage) -> None:
         project = Project(Path(salvage.manifest()["acquisition"]["project"]))
     except (CrewError, KeyError):
         return  # It pinned nothing, or the project has gone and the pins with it.
-    snapshot.unpin(project, salvage.ref)
+    pins.unpin(project, salvage.ref)

@@ -16,7 +16,7 @@ from ..home.acquisition import ORCA, READY, RESTORING, Acquisition
 from ..home.record import Record
 from ..home.salvage import Salvage
 from ..host import files
-from ..worktrees import providers, snapshot
+from ..worktrees import providers, revival
 from ..worktrees.git import Git
 from ..worktrees.project import Project
 from ..worktrees.snapshot import Snapshot
@@ -70,7 +70,8 @@ def _chosen(plan: Plan, name: str | None) -> Salvage:
     if not wanted:
         which = f"salvage {name}" if name else "salvage"
         raise CrewError("no-salvage", f"There is no {which} of {plan.id}.", "`bosun purge` lists what is held.")
-    return wanted[-1]
+    # A stray ledger line after a teardown makes a salvage of its own, which must not hide the task's.
+    return next((each for each in wanted[::-1] if each.record.exists() or "snapshot" in each.manifest()), wanted[-1])
 
 
 def _restore_worktree(plan: Plan, salvage: Salvage, resuming: bool) -> Acquisition:
@@ -88,11 +89,14 @@ def _restore_worktree(plan: Plan, salvage: Salvage, resuming: bool) -> Acquisiti
     branches, attached = _branches(project, was, taken, path)
     plan.quietly(restored.save, plan.task)
     for name, commit in branches.items():
-        plan.do(f"create the branch {name}", project.git, "update-ref", f"refs/heads/{name}", commit, "")
+        if name == was.branch and commit == taken.tip:
+            plan.do(f"create the branch {name}", revival.recreate_own_branch, project, name, taken, salvage)
+        else:
+            plan.do(f"create the branch {name}", revival.create_branch, project, name, commit)
     if not path.exists():
         if registered:
             plan.quietly(project.remove_worktree, path)
-        plan.do(f"restore the worktree {path}", snapshot.put_back, project, taken, salvage, Path(was.worktree), path)
+        plan.do(f"restore the worktree {path}", revival.put_back, project, taken, salvage, Path(was.worktree), path)
     if not attached:
         plan.quietly(Git(path), "update-ref", "--no-deref", "HEAD", str(taken.head))
         plan.warnings.append(f"HEAD is detached, since {taken.on_branch} has moved or is checked out elsewhere")

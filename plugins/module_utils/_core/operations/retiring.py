@@ -38,13 +38,17 @@ def close_terminals(plan: Plan, agents: Sequence[Agent]) -> None:
     for agent in agents:
         if agent.look.presence is Presence.FOREIGN:
             plan.warnings.append(f"{agent.record['window']} is not the task's terminal, and was left alone")
+        elif agent.look.presence is Presence.UNKNOWN:
+            plan.warnings.append(f"{agent.record['window']} could not be checked, and was left alone")
         elif agent.look.presence in (Presence.OPEN, Presence.EXITED):
             plan.do(f"close the terminal {agent.record['window']}", agent.close_terminal)
         plan.quietly(plan.task.remove_temp, agent.record)
 
 
-def retire(plan: Plan, record: Record | None, agents: Sequence[Agent], salvage: Salvage) -> None:
+def retire(plan: Plan, record: Record | None, agents: Sequence[Agent], salvage: Salvage, undoable: bool = True) -> None:
     task = plan.task
+    # A run that finishes an interrupted one still says what that kept.
+    plan.facts = {**salvage.manifest().get("facts", {}), **plan.facts}
     plan.quietly(Acquisition(RETIRING, "", "", salvage=salvage.name).save, task)
     close_terminals(plan, agents)
     # Under these locks a steer is either in the inbox that is salvaged, or is refused.
@@ -59,7 +63,8 @@ def retire(plan: Plan, record: Record | None, agents: Sequence[Agent], salvage: 
     why = "forced" if plan.facts.get("overridden") else plan.facts.get("landed")
     kept = len(plan.facts.get("kept", ()))
     notes = ", ".join(filter(None, (why, f"kept {counted(kept, 'path')}" if kept else "")))
-    plan.summary = f"torn down{f' ({notes})' if notes else ''}; `bosun restore {plan.id}` undoes it"
+    way_back = f"`bosun restore {plan.id}` undoes it" if undoable else f"what was left is in {salvage.path}"
+    plan.summary = f"torn down{f' ({notes})' if notes else ''}; {way_back}"
 
 
 def _move_out(plan: Plan, record: Record, salvage: Salvage) -> None:
@@ -83,10 +88,8 @@ def retire_leftovers(plan: Plan, agents: Sequence[Agent]) -> None:
     """For a task that has neither a record nor a worktree."""
     task = plan.task
     stop(plan, agents)
-    salvage = Salvage.new(task)
-    if any(os.path.lexists(path) for path, _ in salvage.belongings()):
-        plan.quietly(_take_empty, salvage)
-        retire(plan, None, agents, salvage)
+    if any(os.path.lexists(path) for path, _ in Salvage.new(task).belongings()):
+        retire(plan, None, agents, empty_salvage(plan), undoable=False)
         return
     close_terminals(plan, agents)
     if task.acquired.exists() or task.launching.exists():
@@ -101,6 +104,13 @@ def retire_leftovers(plan: Plan, agents: Sequence[Agent]) -> None:
         plan.warnings.append(f"there is no such task; did you mean {nearest}?")
 
 
-def _take_empty(salvage: Salvage) -> None:
-    with salvage.taking():
-        pass
+def empty_salvage(plan: Plan) -> Salvage:
+    """For the record, the inbox and the ledger of a task that has no worktree to keep."""
+    salvage = Salvage.new(plan.task)
+
+    def take() -> None:
+        with salvage.taking():
+            pass
+
+    plan.quietly(take)
+    return salvage

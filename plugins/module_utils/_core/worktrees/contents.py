@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
@@ -26,6 +26,7 @@ _IN_PROGRESS = {
 # Each of these, set the other way, lets git miss a change.
 _TRUST_NOTHING = ("core.fsmonitor=false", "core.untrackedCache=false", "core.trustctime=true", "core.checkStat=default")
 _STATUS = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
+_OWN_TIPS = ["HEAD", "--branches", "--glob=refs/stas[h]"]
 _NOTABLE_ENTRY = re.compile(r"\0(?:([a-zS]) (\d+)|. (160000)) (\w+) \d\t([^\0]+)")
 
 
@@ -37,10 +38,14 @@ class Contents(NamedTuple):
     """Without the rebuildable directories."""
     rebuildable: Sequence[str] = ()
     unwatched: Sequence[str] = ()
-    """Files that git was told not to look at, changed or not."""
+    """Files that git was told not to look at, or sees only through a filter, changed or not."""
     submodules: Sequence[str] = ()
     nested: Sequence[str] = ()
     """Other repositories, and worktrees of them."""
+    empty: Sequence[str] = ()
+    """Directories with nothing in them."""
+    whole: bool = False
+    """Git could not read the tree, so `ignored` is all that it holds."""
 
     @property
     def uncommitted(self) -> list[str]:
@@ -53,8 +58,20 @@ class Contents(NamedTuple):
 
 def status(tree: Path, *options: str) -> list[tuple[str, str]]:
     """Each entry's two-letter state and its path."""
-    git = Git(tree, [word for setting in _TRUST_NOTHING for word in ("-c", setting)])
-    return [(entry[:2], entry[3:].rstrip("/")) for entry in git.fields(*_STATUS, *options)]
+    return [(entry[:2], entry[3:].rstrip("/")) for entry in _wary(tree).fields(*_STATUS, *options)]
+
+
+def _wary(tree: Path, *options: str) -> Git:
+    return Git(tree, [*options, *(word for setting in _TRUST_NOTHING for word in ("-c", setting))])
+
+
+def unlike_index(tree: Path, repository: Path, index: Path) -> Sequence[str]:
+    """The paths that are not as an index has them, ignored ones too. The tree need not be a worktree any more."""
+    git = _wary(tree, f"--git-dir={repository}", "--work-tree=.").using(GIT_INDEX_FILE=str(index))
+    listed = git.attempt("ls-files", "-z", "--modified", "--others", "--directory")
+    if listed.status or listed.err:
+        return everything(tree).ignored
+    return [path.rstrip("/") for path in listed.out.split("\0") if path]
 
 
 def inspect(tree: Path, rebuildable: Sequence[str] = REBUILDABLE) -> Contents:
@@ -64,30 +81,76 @@ def inspect(tree: Path, rebuildable: Sequence[str] = REBUILDABLE) -> Contents:
     nested = [path for path in untracked if _is_directory(tree / path) and _is_repository(tree / path)]
     ignored: list[str] = []
     dropped: list[str] = []
-    for path in (path for state, path in entries if state == "!!"):
+    for path in _whole_directories(tree, [path for state, path in entries if state == "!!"]):
         directory = _is_directory(tree / path)
         inside = _repositories(tree, path) if directory else []
         nested += inside
         (dropped if directory and not inside and _is_rebuildable(tree, path, rebuildable) else ignored).append(path)
 
-    unwatched, submodules = {}, []
-    for flag, mode, gitlink, oid, path in _NOTABLE_ENTRY.findall("\0" + Git(tree)("ls-files", "-z", "-v", "--stage")):
+    flagged, submodules = {}, []
+    for flag, mode, gitlink, oid, path in _notable_entries(tree):
         if "160000" in (mode, gitlink):
             if _is_repository(tree / path):
                 submodules.append(path)
             elif files.names(tree / path):
                 untracked.append(path)  # Git never looks inside a submodule that is not checked out.
         elif os.path.lexists(tree / path):
-            unwatched[path] = (mode, oid)
+            flagged[path] = (mode, oid)
         elif flag.upper() != "S":  # A sparse checkout leaves out its skip-worktree files on purpose.
             changed.append(path)
-    changed += (path for path in _differing(tree, unwatched) if path not in changed)
-    return Contents(changed, untracked, ignored, dropped, list(unwatched), submodules, nested)
+    changed += (path for path in _differing(tree, flagged) if path not in changed)
+
+    with_git, empty = _passed_over(tree, {*untracked, *ignored, *dropped, *nested, *submodules})
+    nested += (path for path in with_git if _is_repository(tree / path))
+    untracked += (f"{path}/.git" for path in with_git if path not in nested)
+    return Contents(changed, untracked, ignored, dropped, list(flagged), submodules, nested, empty)
+
+
+def _notable_entries(tree: Path) -> list[tuple[str, ...]]:
+    """The index's submodules and flagged files."""
+    return _NOTABLE_ENTRY.findall("\0" + Git(tree)("ls-files", "-z", "-v", "--stage"))
+
+
+def _whole_directories(tree: Path, ignored: list[str]) -> list[str]:
+    """Git lists a directory that ignores itself, as caches and virtual environments do, entry by entry."""
+    paths = set(ignored)
+    for directory in {path.removesuffix("/.gitignore") for path in ignored if path.endswith("/.gitignore")}:
+        inside = {f"{directory}/{name}" for name in files.names(tree / directory)}
+        if inside <= paths:
+            paths = (paths - inside) | {directory}
+    return sorted(paths)
+
+
+def _passed_over(tree: Path, known: set[str]) -> tuple[list[str], list[str]]:
+    """The directories that hold a `.git`, and the empty ones. Git lists neither, and only warns of unreadable ones."""
+    with_git, empty, pending = [], [], [""]
+    while pending:
+        prefix = pending.pop()
+        # The dot makes it an error too if the directory can be listed but not entered.
+        with os.scandir(f"{tree}/{prefix}.") as listing:
+            entries = list(listing)
+        if not entries:
+            empty.append(prefix[:-1])
+        for entry in entries:
+            if entry.name == ".git":
+                with_git += [prefix[:-1]] if prefix else []
+            elif entry.is_dir(follow_symlinks=False) and prefix + entry.name not in known:
+                pending.append(f"{prefix}{entry.name}/")
+    return with_git, empty
+
+
+def filtered(tree: Path) -> list[str]:
+    """The files that pass through a clean filter, which may drop part of them. What LFS drops, it stores."""
+    filters = Git(tree).attempt("config", "--name-only", "--get-regexp", r"^filter\..*\.(clean|process)$").out
+    if all(name.startswith("filter.lfs.") for name in filters.splitlines()):
+        return []
+    others = (":(exclude,attr:!filter)", ":(exclude,attr:-filter)", ":(exclude,attr:filter=lfs)")
+    return [path for path in Git(tree).fields("ls-files", "-z", "--", *others) if os.path.lexists(tree / path)]
 
 
 def everything(tree: Path) -> Contents:
     """For a tree that git cannot read: nothing in it is known to exist elsewhere."""
-    return Contents(ignored=[name for name in files.names(tree) if name != ".git"])
+    return Contents(ignored=[name for name in files.names(tree) if name != ".git"], whole=True)
 
 
 def in_progress(admin: Path) -> list[str]:
@@ -101,7 +164,7 @@ def forget_task(tree: Path, admin: Path) -> None:
     if tree.is_dir():
         git = Git(tree)
         git("update-ref", "--no-deref", "HEAD", "HEAD")
-        if _NOTABLE_ENTRY.search("\0" + git("ls-files", "-z", "-v", "--stage")):
+        if _notable_entries(tree):
             (admin / "index").unlink()
             git("reset", "--quiet", "--hard")
 
@@ -129,12 +192,25 @@ def unsaved_work(repository: Path, known: Iterable[str] = ()) -> list[str]:
     admin, common = (files.real(repository / path) for path in git.lines("rev-parse", "--git-dir", "--git-common-dir"))
     found = inspect(repository)
     # Another repository's worktree has only its HEAD to itself.
-    tips = ["HEAD", "--branches", "--glob=refs/stas[h]"] if admin == common else ["HEAD"]
+    tips = _OWN_TIPS if admin == common else ["HEAD"]
     work = [*found.uncommitted, *(f"a {name} in progress" for name in in_progress(admin)), *_unpushed(git, tips, known)]
     for inner in (*found.submodules, *found.nested):
         pinned = git.attempt("rev-parse", "--verify", "--quiet", f"HEAD:{inner}").out.split()
         work += (f"{inner}: {item}" for item in unsaved_work(repository / inner, pinned))
     return work
+
+
+def stranded_submodules(modules: Path) -> Iterator[tuple[Path, list[str]]]:
+    """The repository of each submodule whose files are gone, with its unpushed commits."""
+    for place in filter(_is_directory, (modules / name for name in sorted(files.names(modules)))):
+        if not _is_repository(place):
+            yield from stranded_submodules(place)  # A submodule's name may have slashes.
+            continue
+        git = Git(place, ["--git-dir=.", "--work-tree=."])
+        checkout = git.attempt("config", "--get", "core.worktree").out.removesuffix("\n")
+        if not (checkout and (place / checkout / ".git").exists()):
+            yield place, _unpushed(git, _OWN_TIPS, ())
+        yield from stranded_submodules(place / "modules")
 
 
 def _unpushed(git: Git, tips: list[str], known: Iterable[str]) -> list[str]:
@@ -143,7 +219,7 @@ def _unpushed(git: Git, tips: list[str], known: Iterable[str]) -> list[str]:
 
 
 def _is_directory(path: Path) -> bool:
-    return path.is_dir() and not path.is_symlink()
+    return not path.is_symlink() and path.is_dir()
 
 
 def _is_repository(path: Path) -> bool:
@@ -161,6 +237,7 @@ def _repositories(tree: Path, top: str) -> list[str]:
 
 def _is_rebuildable(tree: Path, path: str, patterns: Sequence[str]) -> bool:
     names = (path, os.path.basename(path))
+    patterns = [pattern.rstrip("/") for pattern in patterns]
     if any(fnmatchcase(name, pattern[1:]) for name in names for pattern in patterns if pattern.startswith("!")):
         return False
     named = any(fnmatchcase(name, pattern) for name in names for pattern in patterns)

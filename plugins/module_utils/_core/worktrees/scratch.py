@@ -30,6 +30,7 @@ _NO_CONFIGURATION = {
 }
 _RAW = ("--raw", "-z", "--no-abbrev", "--no-renames")
 _CHANGE = re.compile(r":\d+ (\d+) \w+ (\w+) \w\0([^\0]*)\0")
+_MOST_STATES = 200
 _MOST_PATHS = 500
 """Git compares each entry with each path, so beyond this it is quicker to look at every commit."""
 
@@ -65,7 +66,7 @@ class Scratch(ExitStack):
         for candidates in self._candidates(fork, target, change):
             for commit in self._unchanged_by([(candidate, tip) for candidate in candidates]):
                 if earlier is None:
-                    earlier = self._earlier_states(fork, tip, former_tips())
+                    earlier = self._earlier_states(fork, tip, target, former_tips())
                 if not self._undone_since(commit[0], tip, earlier):
                     return True
         return False
@@ -120,10 +121,20 @@ class Scratch(ExitStack):
         trees = self.git.objects(*(f"{ours}^{{tree}}" for ours, _ in pairs))
         return [pair for pair, tree, merged in zip(pairs, trees, self._merge(pairs)) if tree and merged == tree[0]]
 
-    def _earlier_states(self, fork: str, tip: str, former_tips: Iterable[str]) -> list[str]:
+    def _earlier_states(self, fork: str, tip: str, target: str, former_tips: Iterable[str]) -> list[str]:
         """What the branch was before, each put on top of today's fork so that only its own change shows."""
-        former = [commit for commit in self.git.commits(*former_tips) if commit]
-        commits = [commit for commit in self.git.beyond([tip, *former], [fork], "--max-count=200") if commit != tip]
+        made = [commit for commit in self.git.commits(*former_tips) if commit]
+        own = {*made, *self.git.beyond([tip, *made], [fork, target])} - {tip}
+        # A state that was built on later work of the target's, as in an aborted rebase, would count that as undone.
+        others: set[str] = set()
+        commits = []
+        for line in self.git.beyond([tip, *made], [fork], "--parents", "--topo-order", "--reverse"):
+            commit, *parents = line.split()
+            if commit in own and parents and others.isdisjoint(parents):
+                commits.append(commit)
+            elif commit != tip:
+                others.add(commit)
+        commits = commits[-_MOST_STATES:]
         now = self.git.objects(f"{fork}^{{tree}}", f"{tip}^{{tree}}")
         trees = set(self._merge([(fork, commit) for commit in commits])) - {found[0] for found in now if found}
         return self._commit([(tree, fork) for tree in trees if tree])
