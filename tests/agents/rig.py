@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import time
 from contextlib import contextmanager
 
 from agents.setups import SETUPS
@@ -14,7 +15,10 @@ class Rig:
         self.world, self.model, self.harness = world, model, harness
         directory = os.path.dirname(need(harness, "scripts/install-agents"))
         world.env["PATH"] = f"{world.bin}:{directory}:{world.env['PATH']}"
-        self.inbox = world.inbox()
+
+    @property
+    def inbox(self):
+        return self.world.inbox()
 
     def configure(self, trusted=True):
         self.world.env.update(SETUPS[self.harness](self.world, self.model.url, trusted))
@@ -23,7 +27,7 @@ class Rig:
         """Spawn on a trusted project, and wait for the first turn to end."""
         self.configure()
         spawned = self.world.spawn("t1", "--harness", self.harness, *arguments, **options)
-        eventually(lambda: self.model.heard("Follow your brief"))
+        eventually(lambda: self.model.heard("Follow your brief"), timeout=90)
         self.await_state("idle")
         return spawned
 
@@ -31,7 +35,8 @@ class Rig:
         return self.world.bosun("status")["tasks"][0]["agent"]
 
     def await_state(self, state):
-        eventually(lambda: self.state() == state)
+        # Without the pause, asking would take one of the cores that the agent needs.
+        eventually(lambda: self.state() == state or time.sleep(0.2))
 
     def script(self, name, body):
         """A line that makes the model run a script. It is in the worktree, where every sandbox lets it write."""
@@ -43,21 +48,24 @@ class Rig:
         """A file that a script wrote. git ignores its directory."""
         return self.world.worktree() / "build" / name
 
-    def send(self, name, *arguments, **options):
-        """Steer the agent to add this name to `deeds`."""
-        return self.world.send("t1", self.script(name, f"echo {name} >>deeds"), *arguments, **options)
+    def deed(self, name):
+        """A steer that adds this name to `deeds`."""
+        return self.script(name, f"echo {name} >>deeds")
+
+    def send(self, name, *arguments):
+        return self.world.send("t1", self.deed(name), *arguments)
 
     def deeds(self):
         return self.made("deeds").read_text().split() if self.made("deeds").exists() else []
 
-    def ring(self, *arguments, **options):
-        return self.world.bosun("ring", "t1", "--no-watch", *arguments, **options)["tasks"][0]
+    def ring(self, *arguments):
+        return self.world.bosun("ring", "t1", "--no-watch", *arguments)["tasks"][0]
 
     def unread(self):
         return sorted(path.name for path in self.inbox.glob("*.msg"))
 
     def await_drained(self):
-        eventually(lambda: not self.unread())
+        eventually(lambda: not self.unread(), timeout=90)
         self.await_state("idle")
 
     def shown(self):
@@ -65,6 +73,10 @@ class Rig:
 
     def press(self, *keys):
         self.world.tmux("send-keys", "-t", self.world.record()["tmux_pane"], *keys)
+
+    def approve(self, until):
+        """Press Enter at a dialog. Claude Code ignores keys for a moment after it opens one."""
+        eventually(lambda: until() or self.press("Enter") or time.sleep(0.3))
 
     def draft(self, text):
         self.world.tmux("set-buffer", "--", text, ";", "paste-buffer", "-pd", "-t", self.world.record()["tmux_pane"])

@@ -74,6 +74,7 @@ def opencode(world, url, trusted):
         {
             "autoupdate": False,
             "share": "disabled",
+            "snapshot": False,
             "model": "mock/m",
             "small_model": "mock/m",
             "enabled_providers": ["mock"],

@@ -1,9 +1,10 @@
 """Codex through its app server: the holds, the receipts and the thread."""
 
 import os
+import re
 import shutil
 import signal
-from collections import Counter
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -20,14 +21,18 @@ def call(world, method, **params):
         return client.call(method, threadId=world.record()["bosun_codex_thread"], **params)
 
 
-def receipts(world):
-    """The client id of every doorbell in the conversation, oldest first."""
-    found, cursor = [], None
+def items(world):
+    cursor = None
     while True:
-        page = call(world, "thread/items/list", cursor=cursor)
-        found += [entry["item"].get("clientId") or "" for entry in page["data"]]
+        page = call(world, "thread/items/list", cursor=cursor, limit=100)
+        yield from (entry["item"] for entry in page["data"])
         if not (cursor := page["nextCursor"]):
-            return [identity for identity in found if identity.startswith("bosun-")]
+            return
+
+
+def receipts(world):
+    """The client id of every doorbell in the conversation."""
+    return [item["clientId"] for item in items(world) if (item.get("clientId") or "").startswith("bosun-")]
 
 
 def forget_the_ring(rig):
@@ -47,24 +52,36 @@ def lasting(rig, command):
 
 
 @pytest.fixture
-def ring_here(rig, world, monkeypatch):
-    """Ring in this process, so that something can happen between the look at the thread and the call."""
+def operate(world, monkeypatch):
+    """Run an operation in this process, where it is quick and can be interfered with."""
 
-    def ring(before_the_call):
+    def run(operation, **options):
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "environ", dict(world.env))
+            return api.call(operation, {"home": str(world.home), "task": "t1", "watch": False, **options})
+
+    return run
+
+
+@pytest.fixture
+def send_with_a_gap(rig, operate, monkeypatch):
+    """Send a steer, and let something happen between the look at the thread and the call."""
+
+    def send(name, in_the_gap):
         real, calls = Client.call, []
 
         def call_later(client, method, **params):
             if "clientUserMessageId" in params:
                 calls.append((method, params))
-                before_the_call()
+                in_the_gap()
             return real(client, method, **params)
 
+        operate("inbox_enqueue", message=rig.deed(name), message_id=name)
         with monkeypatch.context() as patch:
             patch.setattr(Client, "call", call_later)
-            patch.setattr(os, "environ", dict(world.env))
-            return api.call("doorbell_ring", {"home": str(world.home), "task": "t1", "watch": False}), calls
+            return operate("doorbell_ring"), calls
 
-    return ring
+    return send
 
 
 def test_a_steer_is_held_through_a_review_a_compaction_and_dnd_and_the_watcher_delivers_it(rig, world):
@@ -78,6 +95,9 @@ def test_a_steer_is_held_through_a_review_a_compaction_and_dnd_and_the_watcher_d
             for result in (foreseen, rig.send(reason), rig.ring("--grace", "0")):
                 assert (result["outcome"], result["reason"]) == ("held", reason)
             assert rig.unread() and not (rig.inbox / ".ring-state").exists()
+            os.utime(rig.inbox / rig.unread()[0], (0, time.time() - 31 * 60))
+            rig.ring()
+            assert f"{rig.unread()[0]}, sent" in world.bosun("status")["wakes"][-1]["payload"]
         rig.await_drained()
 
     world.bosun("dnd", "t1", "on")
@@ -88,19 +108,16 @@ def test_a_steer_is_held_through_a_review_a_compaction_and_dnd_and_the_watcher_d
     assert rig.deeds() == ["review", "compaction", "dnd"] and len(receipts(world)) == 3
 
 
-def test_a_rejected_steer_starts_no_turn_and_is_retried(rig, world, ring_here):
+def test_a_rejected_steer_starts_no_turn_and_is_retried(rig, world, send_with_a_gap):
     rig.spawn()
     with lasting(rig, "think"):
         turn = call(world, "thread/turns/list")["data"][0]["id"]
-        (rig.inbox / ".dnd").touch()
-        rig.send("late")
-        (rig.inbox / ".dnd").unlink()
 
         def end_the_turn():
             rig.model.answering.set()
             rig.await_state("idle")
 
-        result, calls = ring_here(end_the_turn)
+        result, calls = send_with_a_gap("late", end_the_turn)
 
     assert (result["outcome"], result["reason"]) == ("held", "rejected")
     assert [(method, params["expectedTurnId"]) for method, params in calls] == [("turn/steer", turn)]
@@ -110,7 +127,7 @@ def test_a_rejected_steer_starts_no_turn_and_is_retried(rig, world, ring_here):
     assert rig.deeds() == ["late"]
 
 
-def test_a_ring_that_was_cut_short_is_made_once(rig, world, ring_here):
+def test_a_ring_that_was_cut_short_is_made_once(rig, world, send_with_a_gap):
     rig.spawn()
     with rig.model.stalled():
         rig.send("started")
@@ -130,11 +147,8 @@ def test_a_ring_that_was_cut_short_is_made_once(rig, world, ring_here):
     def crash():
         raise KeyboardInterrupt
 
-    (rig.inbox / ".dnd").touch()
-    rig.send("unsent")
-    (rig.inbox / ".dnd").unlink()
     with pytest.raises(KeyboardInterrupt):
-        ring_here(crash)
+        send_with_a_gap("unsent", crash)
     assert rig.ring()["rung"]
     rig.await_drained()
     assert rig.deeds() == ["started", "steered", "unsent"] and len(set(receipts(world))) == len(receipts(world)) == 3
@@ -176,6 +190,9 @@ def test_without_its_server_the_agent_is_dead_and_a_relaunch_resumes_the_thread(
     rig.spawn("--bypass-permissions")
     record = world.record()
     socket = Path(record["bosun_codex_socket"]).resolve()
+
+    Path(record["bosun_codex_socket"]).unlink()
+    assert rig.state() == "unknown" and rig.send("queued", "--check")["reason"] == "server-unreachable"
 
     os.killpg(int(record["bosun_codex_server"].split()[0]), signal.SIGKILL)
 
@@ -280,17 +297,23 @@ def test_codex_as_a_plain_command_is_rung_by_typing(rig, world):
     assert rig.deeds() == ["typed"] and "bosun_codex_socket" not in world.record()
 
 
-def test_a_hundred_steers_raced_against_short_turns_are_each_handled_once(rig, world):
+def test_a_hundred_steers_raced_against_short_turns_are_each_handled_once(rig, world, operate):
     rig.spawn("--bypass-permissions")
-    names, outcomes = [f"n{number}" for number in range(100)], Counter()
 
-    for number, name in enumerate(names):
-        if number % 2:  # A turn of somebody else's, which ends at about the time of the ring.
-            call(world, "turn/start", input=[{"type": "text", "text": f"run: sleep 0.{number % 20:02d}"}])
-        outcomes[rig.send(name)["outcome"]] += 1
-        if number % 4 == 3:
-            eventually(lambda: not rig.unread() or not rig.ring("--grace", "0", "--attempts", "99"))
+    def drained_and_idle():
+        idle = call(world, "thread/read")["thread"]["status"]["type"] == "idle"
+        if idle and rig.unread():
+            operate("doorbell_ring", grace=0, attempts=99)
+        return idle and not rig.unread()
 
-    rig.await_drained()
-    assert rig.deeds() == names and set(outcomes) <= {"rung", "held"}
+    for number in range(100):
+        operate("inbox_enqueue", message=f"Steer {number}.", message_id=str(number))
+        # Somebody else's turn. Over the rounds the ring meets its start, its middle and its end.
+        call(world, "turn/start", input=[{"type": "text", "text": "Say something short."}])
+        time.sleep(number % 20 / 100)
+        assert operate("doorbell_ring")["outcome"] in ("rung", "held")
+        eventually(drained_and_idle)
+
+    moves = [entry for entry in items(world) if entry["type"] == "commandExecution" and "mv " in entry["command"]]
+    assert [int(re.search(r"(\d+)\.msg", move["command"])[1]) for move in moves] == list(range(1, 101))
     assert len(set(receipts(world))) == len(receipts(world))

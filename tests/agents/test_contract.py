@@ -3,7 +3,9 @@
 import json
 import os
 import re
+import shlex
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -32,13 +34,16 @@ def listens_on_tcp(pid):
 def test_a_launch_passes_on_what_was_asked_and_nothing_else(rig, world):
     world.run("tmux", "new-session", "-d", "sleep 600", env={"STALE": "of-the-server"})
     secret, brief = os.urandom(12).hex(), world.root / "brief.md"
-    brief.write_text("Some words of context.\n" * 9000 + rig.script("look", "env >env") + "\nThe brief's last words.")
+    steps = f"run: mkdir {world.root / 'anywhere'}\n{rig.script('look', 'env >env')}"
+    brief.write_text("Some words of context.\n" * 9000 + steps + "\nThe brief's last words.")
     arguments = ["--brief-file", brief, "--model", MODELS[rig.harness], "--effort", "high", "--env", "COLOUR=green"]
+    # Claude Code refuses root the bypass, unless it is told that it is in a sandbox.
+    environment = {"PASSED": secret, "ANSIBLE_FORKS": "9", "IS_SANDBOX": "1", **CALLERS_VARIABLES}
 
-    spawned = rig.spawn(*arguments, env={"PASSED": secret, "ANSIBLE_FORKS": "9", **CALLERS_VARIABLES})
+    spawned = rig.spawn(*arguments, "--bypass-permissions", env=environment)
 
     assert spawned["warnings"] == []
-    eventually(rig.made("env").exists)
+    assert eventually(rig.made("env").exists) and (world.root / "anywhere").exists()
     request = json.dumps(next(request for request in reversed(rig.model.requests) if request.get("tools")))
     assert request.count("Some words of context.") == 9000 and "last words." in request
     assert f'"model": "{MODELS[rig.harness].removeprefix("mock/")}"' in request and 'effort": "high"' in request
@@ -55,11 +60,13 @@ def test_a_launch_passes_on_what_was_asked_and_nothing_else(rig, world):
 
 
 def test_a_steer_is_handled_when_idle_and_when_busy_and_a_draft_survives(rig, world):
+    world.home = world.root / "Zoë's crew"
+    world.env["FM_HOME"] = str(world.home)
     rig.spawn()
     ledger = world.home / "state" / "t1.status"
     named = rig.inbox / ".status" if rig.harness == "codex" else ledger
 
-    assert world.send("t1", f"run: echo 'working: begun' >> {named}")["rung"]
+    assert world.send("t1", f"run: echo 'working: begun' >> {shlex.quote(str(named))}")["rung"]
     rig.await_drained()
     assert ledger.read_text() == "working: begun\n"
 
@@ -94,22 +101,11 @@ def test_a_permission_dialog_is_left_to_a_person(rig, world):
     expected = ("held", "approval") if rig.harness == "codex" else ("skipped", "dialog")
     assert (sent["outcome"], sent["reason"]) == (forced["outcome"], forced["reason"]) == expected
     assert rig.state() == "waiting" and not forbidden.exists() and rig.unread() == ["001.msg"]
-    eventually(lambda: re.search("Yes|Allow once", rig.shown()))
-    rig.press("Enter")
-    eventually(forbidden.exists)
+    rig.approve(until=forbidden.exists)
     rig.await_state("idle")
     assert rig.ring("--force")["rung"]
     rig.await_drained()
     assert rig.deeds() == ["later"]
-
-
-@pytest.mark.parametrize("harness", ["codex", "claude", "opencode"])
-def test_permission_checks_are_bypassed_on_request_only(rig, world):
-    if rig.harness == "claude" and os.geteuid() == 0:
-        world.env["IS_SANDBOX"] = "1"  # It refuses root otherwise.
-    rig.spawn("--bypass-permissions", "--brief", f"run: mkdir {world.root / 'anywhere'}")
-
-    assert eventually((world.root / "anywhere").exists)
 
 
 def test_a_relaunch_resumes_and_drains_the_inbox_and_teardown_leaves_nothing(rig, world):
@@ -142,7 +138,9 @@ def test_a_trust_dialog_is_left_to_a_person(rig, world):
     assert spawned["waiting"] and "bosun attach t1" in spawned["warnings"][0]
     assert not rig.send("trusted")["rung"]
     assert rig.state() == "waiting" and "Trust" in rig.shown() and not rig.model.requests
-    rig.press(*(["Down"] if rig.harness == "claude" else []), "Enter")
+    if rig.harness == "claude":  # Its default is to exit.
+        eventually(lambda: re.search(r"❯ (\d\. )?Yes", rig.shown()) or rig.press("Down") or time.sleep(0.5))  # noqa: RUF001
+    rig.approve(until=lambda: "Trust" not in rig.shown())
     eventually(lambda: rig.model.heard("Follow your brief"))
     rig.await_state("idle")
     assert rig.ring("--force")["rung"]

@@ -74,11 +74,13 @@ def _permissions(launch: Launch) -> dict[str, dict[str, str]]:
     ]
     writable = [os.path.relpath(path, launch.directory) for path in (ledger, launch.task.report)]
     readable = [os.path.relpath(path, launch.directory) for path in (launch.brief, inbox, inbox / "*")]
+    # It takes only the outer quotes off a path in a command.
+    directories = (inbox, *spellings.in_single_quotes(inbox), launch.brief.parent, launch.task.data)
     allowed = {
         "bash*": commands,
         "read*": [*readable, *writable],
         "edit*": writable,
-        "external_directory*": [f"{directory}/*" for directory in (inbox, launch.brief.parent, launch.task.data)],
+        "external_directory*": [f"{directory}/*" for directory in directories],
     }
     return {name: dict.fromkeys(patterns, "allow") for name, patterns in allowed.items()}
 

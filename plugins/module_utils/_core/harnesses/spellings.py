@@ -5,11 +5,14 @@ from __future__ import annotations
 from pathlib import Path
 
 
+def in_single_quotes(directory: Path) -> list[str]:
+    """An apostrophe is written one way in the doorbell, and another in the brief."""
+    return [str(directory).replace("'", apostrophe) for apostrophe in ("'\\''", "'\"'\"'")]
+
+
 def of(directory: Path, name: str) -> list[str]:
     """Spell a path in each style, always in the same order. The name may hold a rule's wildcards."""
-    # An apostrophe in single quotes is written one way in the doorbell, and another in the brief.
-    single = [str(directory).replace("'", apostrophe) for apostrophe in ("'\\''", "'\"'\"'")]
-    quoted = [*(("'", inner) for inner in single), ('"', str(directory)), ("", str(directory))]
+    quoted = [*(("'", inner) for inner in in_single_quotes(directory)), ('"', str(directory)), ("", str(directory))]
     return [
         spelling
         for quote, inner in quoted

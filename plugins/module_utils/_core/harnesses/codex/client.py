@@ -27,27 +27,40 @@ class Rejected(CrewError):
         self.message = message
 
 
+@contextmanager
+def _reaching() -> Iterator[None]:
+    import websocket
+
+    try:
+        yield
+    except (OSError, websocket.WebSocketException) as error:
+        found = f"Codex's app server could not be reached: {error}."
+        raise CrewError("server-unreachable", found, "Relaunch the task if this lasts.") from None
+
+
 class Client:
     def __init__(self, path: str, cleanup: ExitStack) -> None:
         import websocket
 
         stream = cleanup.enter_context(socket.socket(socket.AF_UNIX))
         stream.settimeout(_SECONDS_TO_ANSWER)
-        stream.connect(path)
-        self._frames = websocket.create_connection(
-            "ws://localhost/", _SECONDS_TO_ANSWER, socket=stream, suppress_origin=True, skip_utf8_validation=True
-        )
+        with _reaching():
+            stream.connect(path)
+            self._frames = websocket.create_connection(
+                "ws://localhost/", _SECONDS_TO_ANSWER, socket=stream, suppress_origin=True, skip_utf8_validation=True
+            )
         cleanup.callback(self._frames.close, timeout=0)
         self._numbers = count(1)
         self.call("initialize", clientInfo={"name": "bosun", "version": "1"})
 
     def call(self, method: str, **params: object) -> Json:
         number = next(self._numbers)
-        self._frames.send(json.dumps({"id": number, "method": method, "params": params}))
-        while True:
-            message = json.loads(self._frames.recv())
-            if message.get("id") == number and "method" not in message:
-                break
+        message: Json = {}
+        with _reaching():
+            self._frames.send(json.dumps({"id": number, "method": method, "params": params}))
+            # Notifications come in between. A closing frame reads as empty, and the read after it fails.
+            while message.get("id") != number or "method" in message:
+                message = json.loads(self._frames.recv() or "{}")
         if "error" in message:
             raise Rejected(method, message["error"]["message"])
         return dict(message["result"])
@@ -55,15 +68,10 @@ class Client:
 
 @contextmanager
 def connected(path: str) -> Iterator[Client]:
-    """A connection that breaks, or an answer of another shape than we know, is a `CrewError`."""
-    import websocket
-
+    """Within this, an answer of another shape than we know is a `CrewError`."""
     try:
         with ExitStack() as cleanup:
             yield Client(path, cleanup)
-    except (OSError, websocket.WebSocketException) as error:
-        found = f"Codex's app server could not be reached: {error}."
-        raise CrewError("server-unreachable", found, "Relaunch the task if this lasts.") from None
     except (LookupError, TypeError, ValueError) as error:
         found = f"Codex's app server gave an answer that is not understood ({error!r})."
-        raise CrewError("unknown-reply", found, "Use a version of Codex that docs/agents.md names.") from None
+        raise CrewError("unknown-reply", found, "Use the version of Codex that docs/agents.md names.") from None

@@ -72,7 +72,7 @@ class Codex(Program):
         """In the middle of a turn the server would ignore a request to end."""
         if SOCKET_KEY not in self.record:
             return
-        with suppress(CrewError), connected(self.record[SOCKET_KEY]) as client:
+        with suppress(CrewError, OSError), connected(self.record[SOCKET_KEY]) as client:
             loaded = threads.loaded(client)
             for thread in (thread for thread in loaded if thread.active):
                 with suppress(CrewError):
