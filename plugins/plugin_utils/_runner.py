@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -17,7 +18,8 @@ import ansible_runner
 from ..module_utils._core import api
 from ..module_utils._core.errors import CrewError, UsageError
 from ..module_utils._core.operations.plan import Result, given
-from ..module_utils._core.text import tail
+from ..module_utils._core.text import tail, without_styles
+from ..module_utils._module import FILE_OPTIONS
 
 _OUTCOMES = ("runner_on_ok", "runner_on_failed", "runner_on_unreachable")
 _ADDED_BY_ANSIBLE = ("_ansible", "ansible_facts", "deprecations", "exception")
@@ -39,17 +41,14 @@ def remote(steps: Sequence[api.Step], check: bool, host: str | None, inventory: 
     if not answers and status == 0:
         raise UsageError("unknown-host", f"{inventory} has no host {host or 'at all'}.", "Check the inventory.")
     if not answers:
-        raise CrewError("ansible-failed", f"Ansible could not start:\n{tail(output, 6)}\n", "Mend that.")
+        said = "\n".join(re.findall(r"^\[(?:ERROR|WARNING)\].*", without_styles(output), re.MULTILINE)) or output
+        raise CrewError("ansible-failed", f"Ansible could not start:\n{tail(said, 6)}", "Mend that.")
     return {name: {"ssh": [], **api.merged(answers[name])} for name in sorted(answers)}
 
 
 def _write_playbook(private: Path, steps: Sequence[api.Step], host: str | None, inventory: str | None) -> None:
     """The values go in a file of variables, where they can be marked as text that is not to be templated."""
-    values = [given(options) for _, options in steps]
-    for number, options in enumerate(values):
-        if "content" in options:
-            options["src"] = str(private / f"content{number}")
-            Path(options["src"]).write_bytes(options.pop("content"))
+    values = [_with_files(given(options), private / f"step{number}") for number, (_, options) in enumerate(steps)]
     plays: list[dict[str, Any]] = [
         {
             "hosts": "{{ bosun_hosts }}",
@@ -68,6 +67,16 @@ def _write_playbook(private: Path, steps: Sequence[api.Step], host: str | None, 
     (private / "collections").symlink_to(_COLLECTIONS)
 
 
+def _with_files(options: dict[str, Any], stem: Path) -> dict[str, Any]:
+    """Ansible's variables cannot hold bytes that are not UTF-8, and a file can."""
+    for file_option, option in FILE_OPTIONS.items():
+        if option in options:
+            content, path = options.pop(option), stem.with_suffix(f".{option}")
+            path.write_bytes(content if isinstance(content, bytes) else content.encode(errors="surrogateescape"))
+            options[file_option] = str(path)
+    return options
+
+
 def _task(number: int, module: str, options: Mapping[str, Any]) -> dict[str, Any]:
     arguments = {"home": "{{ crew_home | default(none) }}"}
     arguments.update({name: f"{{{{ bosun[{number}]['{name}'] }}}}" for name in options})
@@ -80,6 +89,10 @@ def _task(number: int, module: str, options: Mapping[str, Any]) -> dict[str, Any
 
 def _untemplated(value: Any) -> Any:
     if isinstance(value, str):
+        if re.search("[\udc80-\udcff]", value):
+            raise UsageError(
+                "not-utf-8", "Ansible cannot carry a value that is not UTF-8.", "Convert it, or use a file."
+            )
         return {"__ansible_unsafe": value}
     if isinstance(value, Mapping):
         return {key: _untemplated(item) for key, item in value.items()}

@@ -46,6 +46,14 @@ def test_text_and_bytes_arrive_exactly_and_the_controllers_environment_stays_beh
     assert not list(world.temp.glob("bosun-*")), "the runner's directory, with the body in it, was left"
 
 
+def test_a_brief_that_is_not_utf_8_fares_as_it_does_locally(world, remote):
+    brief = world.root / "brief"
+    brief.write_bytes(b"caf\xe9\n")
+    spawn = ("spawn", "t1", "--project", remote.project, "--brief-file", brief, "--check", *QUIET)
+    assert there(world, remote, *spawn, "--host", "far", status=None) == remote.bosun(*spawn, status=None)
+    assert there(world, remote, "status", "--home", "caf\udce9", status=2)["reason"] == "not-utf-8"
+
+
 def test_a_name_that_only_ssh_knows_uses_the_hosts_own_home_and_can_be_attached_to(world, remote):
     remote.spawn("t1", *QUIET)
     attach = world.bosun("attach", "t1", "--host", "far")["attach"]
