@@ -149,6 +149,8 @@ class TestInterruptedRemoval:
         world.program("git", f'case "$*" in *"worktree remove"*) {dying};; esac; exec {shutil.which("git")} "$@"')
         assert world.run(BOSUN, "teardown", "t1", "--force", check=False).returncode == -signal.SIGKILL
         (world.bin / "git").unlink()
+        # This also breaks the locks that it left.
+        assert crew.try_restore()["reason"] == crew.purge(task="t1")["reason"] == "interrupted"
 
     @pytest.mark.parametrize(
         "damage",
@@ -158,7 +160,6 @@ class TestInterruptedRemoval:
         before = crew.state(tree)
         world.sh("mkdir node_modules; touch node_modules/a", tree)
         self.interrupt(world, crew, damage)
-        assert crew.try_restore()["reason"] == crew.purge(task="t1")["reason"] == "interrupted"
         assert crew.teardown()["kept"] == [".env", "notes"]
         assert not tree.exists()
         crew.collect_garbage()

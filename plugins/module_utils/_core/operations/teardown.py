@@ -13,9 +13,10 @@ from ..harnesses.agent import Agent
 from ..home import acquisition, gate
 from ..home import record as records
 from ..home.acquisition import ACQUIRING, REMOVING, RESTORING, RETIRING, Acquisition
+from ..home.layout import Task
 from ..home.record import Record
 from ..home.salvage import Salvage
-from ..host import files
+from ..host import files, processes, programs
 from ..text import abridged
 from ..worktrees import base, contents, landing, providers, snapshot
 from ..worktrees.base import Advertised
@@ -27,13 +28,35 @@ from .guards import Guards
 from .plan import Call, Plan, Result
 from .secondmates import dismissal
 
+_SECONDS_TO_WAIT_FOR_OTHERS = 600
+
 
 def run(call: Call) -> Result:
     gate.refuse_validation_agents()
     if call.home.parent_route:
         return call.for_each(lambda plan: dismissal.for_remote_parent(plan, run), call.entries())
     call.home.require()
-    return call.for_each(_tear_down, call.entries())
+    return _callers_task_last(call)
+
+
+def _callers_task_last(call: Call) -> Result:
+    """An agent may end its own task. Closing its terminal hangs up on whatever we are running for the others."""
+    entries = call.entries()
+    marker = os.environ.get(programs.TASK_MARKER)
+    own = [entry for entry in entries if Task(call.home, str(entry["id"])).marker == marker]
+    others = [entry for entry in entries if entry not in own]
+    skipped = {row["id"] for row in call.options.get("after", ()) if row.get("failed")}
+    unfinished = {str(entry["id"]) for entry in others} - skipped
+
+    def in_turn(plan: Plan) -> None:
+        if plan.entry in own:
+            processes.wait_until(lambda: not unfinished, _SECONDS_TO_WAIT_FOR_OTHERS)
+        try:
+            _tear_down(plan)
+        finally:
+            unfinished.discard(plan.id)
+
+    return call.for_each(in_turn, others + own)
 
 
 def _tear_down(plan: Plan) -> None:

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from functools import cached_property
 
 from ..errors import CrewError
+from ..host import files
 from . import base
 from .base import Advertised
 from .git import Git
@@ -42,7 +43,7 @@ class Landing(ExitStack):
         self._base_commit = base_commit
         self._ask = ask
         self._proofs: dict[str, str | None] = {}
-        self._fetched: list[str] = []
+        self._fetched = False
         self.doubts: list[str] = []
         """Why a proof could not be tried."""
 
@@ -63,7 +64,9 @@ class Landing(ExitStack):
     def _prove(self, tip: str, former_tips: Callable[[], Iterable[str]]) -> str | None:
         if tip == self._base_commit:
             return NO_COMMITS
-        if self._held_by(self._local_target, tip) or self._held_by(self._remote_target, tip):
+        if self._held_by(self._local_target, tip):
+            return ANCESTOR
+        if self._remote_target != self._local_target and self._held_by(self._remote_target, tip):
             return ANCESTOR
         if self._held_by(self._base, tip):
             return NO_COMMITS
@@ -71,6 +74,7 @@ class Landing(ExitStack):
             return REMOTE
         try:
             targets = dict.fromkeys([*self._remote_target, *self._local_target])
+            self._fill_partial_clone(list(targets), tip)
             if any(self._scratch.absorbed(tip, target, former_tips) for target in targets):
                 return CONTENT
         except CrewError as error:
@@ -123,14 +127,22 @@ class Landing(ExitStack):
         tips = [self._live[remote].refs[name] for name in names]
         found = self._git.commits(*tips)
         if missing := [name for name, commit in zip(names, found) if commit is None]:
-            self._fetched += missing
-            fetched = self._scratch.fetcher.attempt(
-                *base.FETCH, "--no-filter", "--stdin", "--", remote, stdin="\n".join(missing), timeout=_SECONDS_TO_FETCH
-            )
-            if fetched.status:
-                self.doubts.append(f"fetching from {remote} failed")
+            self._fetch(remote, missing)
             found = self._git.commits(*tips)
         return [commit for commit in found if commit]
+
+    def _fill_partial_clone(self, targets: list[str], tip: str) -> None:
+        remote = self.project.remote
+        partial = any(name.endswith(".promisor") for name in files.names(self.project.common / "objects" / "pack"))
+        if partial and remote and remote in self._live and (lacking := self._scratch.lacking(targets, [tip])):
+            # Told which commits we have, the remote would take their files for granted.
+            self._fetch(remote, lacking, "-c", "fetch.negotiationAlgorithm=noop")
+
+    def _fetch(self, remote: str, wanted: list[str], *settings: str) -> None:
+        self._fetched = True
+        fetch = (*settings, *base.FETCH, "--no-filter", "--stdin", "--", remote)
+        if self._scratch.fetcher.attempt(*fetch, stdin="\n".join(wanted), timeout=_SECONDS_TO_FETCH).status:
+            self.doubts.append(f"fetching from {remote} failed")
 
     def _on_a_remote(self, tip: str) -> bool:
         for remote, live in self._live.items():

@@ -30,6 +30,7 @@ _NO_CONFIGURATION = {
 }
 _RAW = ("--raw", "-z", "--no-abbrev", "--no-renames")
 _CHANGE = re.compile(r":\d+ (\d+) \w+ (\w+) \w\0([^\0]*)\0")
+_BATCH = 200
 _MOST_STATES = 200
 _MOST_PATHS = 500
 """Git compares each entry with each path, so beyond this it is quicker to look at every commit."""
@@ -55,6 +56,11 @@ class Scratch(ExitStack):
         self.fetcher = project.git.using(GIT_OBJECT_DIRECTORY=str(path / "objects"))
         """Has the project's remotes and credentials, and stores what it fetches here."""
 
+    def lacking(self, tips: Sequence[str], others: Sequence[str]) -> list[str]:
+        """The trees and files of these commits that a partial clone has left on its remote."""
+        listed = self.git.beyond(tips, others, "--objects", "--no-object-names", "--missing=print")
+        return [line[1:] for line in listed if line.startswith("?")]
+
     def absorbed(self, tip: str, target: str, former_tips: Callable[[], Iterable[str]]) -> bool:
         fork = self.git.attempt("merge-base", tip, target).out.strip()
         if not fork:
@@ -64,7 +70,9 @@ class Scratch(ExitStack):
             return self._only_caught_up(tip, target, former_tips)
         earlier: list[str] | None = None
         for candidates in self._candidates(fork, target, change):
-            for commit in self._unchanged_by([(candidate, tip) for candidate in candidates]):
+            # Put straight on the fork, or each merge would walk the target's history to find it again.
+            stand_ins = self._commit([(f"{candidate}^{{tree}}", fork) for candidate in candidates])
+            for commit in self._unchanged_by([(stand_in, tip) for stand_in in stand_ins]):
                 if earlier is None:
                     earlier = self._earlier_states(fork, tip, target, former_tips())
                 if not self._undone_since(commit[0], tip, earlier):
@@ -81,7 +89,7 @@ class Scratch(ExitStack):
     def _candidates(self, fork: str, target: str, change: Changes) -> Iterator[list[str]]:
         """The commits at which the work can have landed, in batches, the likeliest first."""
         yield [target]
-        span = ("--ancestry-path", "--reverse", "--stdin")
+        span = ("--ancestry-path", "--topo-order", "--reverse", "--stdin")
         paths = [path for path in change if "\n" not in path]
         narrow = len(paths) == len(change) <= _MOST_PATHS
         stdin = "\n".join([f"{fork}..{target}", *(["--", *paths] if narrow else []), ""])
@@ -89,17 +97,19 @@ class Scratch(ExitStack):
         entries = re.split(r"\0\0([0-9a-f]{40,})\0", self.git("log", *span, *options, stdin=stdin))
         exact: list[str] = []
         other: list[str] = []
-        moved = False
+        moved, untouched = False, set(change)
         for commit, raw in zip(entries[1::2], entries[2::2]):
             touched = {path: entry for path, entry in _changes(raw).items() if path in change}
             moved = moved or any(entry[0] == "000000" and entry != change[path] for path, entry in touched.items())
-            if touched:
+            untouched.difference_update(touched)
+            # The work cannot be there until each of its paths has changed.
+            if touched and not untouched:
                 (exact if any(change[path] == entry for path, entry in touched.items()) else other).append(commit)
-        yield exact[::-1]
         # If the target renamed one of the files first, the work landed on a path that it never touched.
         rest = self.git.beyond([target], [fork], "--ancestry-path", "--reverse") if moved else other
-        for start in range(0, len(rest), 50):
-            yield rest[start : start + 50]
+        for commits in (exact[::-1], rest):
+            for start in range(0, len(commits), _BATCH):
+                yield commits[start : start + _BATCH]
 
     def _merge(self, pairs: Sequence[tuple[str, str]]) -> list[str | None]:
         """The tree that each merge gives, or None for a conflict."""
