@@ -1,6 +1,7 @@
 """Bad input gets one clear sentence and a next step, before anything is created."""
 
 import shutil
+import sys
 
 import pytest
 from support.spawning import IDLE, foreseen, spawn, written
@@ -43,6 +44,14 @@ def test_a_bad_option(world, arguments, reason, status):
     refused(world, reason, status, *arguments)
 
 
+@pytest.mark.parametrize("key", ["project", "base"])
+def test_what_yaml_read_as_a_number(world, key):
+    call = f"""from ansible_collections.bosun.crew.plugins.module_utils._core import api
+print(api.call("worktree_acquire", {{"project": "app", "tasks": [{{"id": "t1", "{key}": 1.10}}]}})["msg"])"""
+    assert f"The {key} is not text" in world.run(sys.executable, "-c", call).stdout
+    assert not world.home.exists()
+
+
 def test_no_home(world):
     assert "FM_HOME" in refused(world, "no-home", 2, env={"FM_HOME": None})
 
@@ -69,8 +78,7 @@ def test_a_missing_program(world, missing, kept):
 
 def test_an_old_tmux(world):
     world.program("tmux", "echo tmux 2.9a")
-    refused(world, "program-too-old", 1)
-    (world.bin / "tmux").unlink()
+    assert "tmux 3.2" in refused(world, "program-too-old", 1)
 
 
 def test_an_unreachable_url_keeps_its_password_to_itself(world):

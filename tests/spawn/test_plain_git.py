@@ -30,6 +30,13 @@ def test_a_copy_that_the_base_does_not_ignore_is_not_work(world):
     world.bosun("teardown", "t1")
 
 
+def test_a_file_that_differs_as_soon_as_it_is_checked_out_is_not_work(world):
+    world.commit(world.project, {"dos.txt": "line\r\n"})
+    world.sh("echo '*.txt text' >.gitattributes; git add .gitattributes; git commit -qm LF; git push -q", world.project)
+    assert world.git(spawn(world), "status", "--porcelain") == "M dos.txt"
+    world.bosun("teardown", "t1")
+
+
 def test_submodules_are_checked_out_and_a_retry_finishes_them(world):
     _, library = world.new_project("library")
     world.sh(f"git submodule -q add {library} lib; git commit -qm Library; git push -q", world.project)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 
 from ..errors import CrewError
@@ -84,6 +85,15 @@ class Tmux(Endpoint):
         return min((row[0] for row in rows), key=lambda pane: int(pane[1:]), default="")
 
     def look(self) -> Look:
+        look = self._look()
+        if look != Look(Presence.EXITED):
+            return look
+        # tmux often misses the signal that a pane's command has ended, until it has another child to wait for.
+        with suppress(CrewError):
+            self._run(["run-shell", "true"])
+        return self._look()
+
+    def _look(self) -> Look:
         try:
             listing = self._run(["list-panes", "-t", self._pane, "-F", _PANE]) if self._pane else ""
         except CrewError as error:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,6 +12,9 @@ from ...host import files, programs
 from ..base import Base
 from ..git import Git
 from .base import Provider, Tree
+
+# The attributes that can make a file differ from its commit as soon as it is checked out.
+_CONVERSIONS = r"\s(text(?!=auto)|eol=|crlf|filter=|ident|working-tree-encoding=)"
 
 
 class Plain(Provider):
@@ -78,7 +82,7 @@ class Plain(Provider):
 
     def leaves_files(self, tree: Path) -> bool:
         hook = self.project.path / self.project.git("rev-parse", "--git-path", "hooks/post-checkout")
-        return hook.exists() or (tree / ".gitattributes").exists()
+        return hook.exists() or bool(re.search(_CONVERSIONS, files.read(tree / ".gitattributes") or ""))
 
     def furnish(self, tree: Path) -> bool:
         if (tree / ".gitmodules").exists():
