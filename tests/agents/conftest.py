@@ -15,3 +15,7 @@ def rig(world, harness):
         yield Rig(world, model, harness)
         # pytest shows this only for a test that failed.
         print(world.tmux("capture-pane", "-p", check=False))
+    # Codex keeps its socket and a lock outside the world.
+    for socket in (link.resolve() for link in world.temp.glob("*/codex.sock") if link.is_symlink()):
+        socket.unlink(missing_ok=True)
+        socket.with_suffix(".lock").unlink(missing_ok=True)
