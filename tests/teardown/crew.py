@@ -7,7 +7,8 @@ from support.world import tree_state
 
 _GIT_STATE = """export GIT_OPTIONAL_LOCKS=0
 git status -uall --ignored --ignore-submodules=none; git ls-files --stage -v; git ls-files --resolve-undo
-git diff --cached; git rev-parse HEAD; git log --walk-reflogs --stat HEAD; git log --walk-reflogs fm/t1 --
+git diff --cached; git rev-parse HEAD; git log --walk-reflogs --stat HEAD
+[ "$(git config extensions.refStorage)" = reftable ] || git log --walk-reflogs fm/t1 --
 git for-each-ref refs/heads refs/worktree refs/bisect; git config --local --get-regexp ^branch | sort
 git submodule foreach --recursive git log --all --reflog; true"""
 

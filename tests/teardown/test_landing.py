@@ -87,7 +87,8 @@ UNLANDED = {
         "change a 5 x; edit a 25 y; squash; task; change a 25 'a 25'; git commit -qa --amend -m Less"
     ),
     "amended after a fast-forward to drop a hunk": (
-        "change a 5 x; edit a 25 y; take; git merge -q FETCH_HEAD; task; change a 25 'a 25'; git commit -qa --amend -m L"
+        """change a 5 x; edit a 25 y; take; git merge -q FETCH_HEAD
+        task; change a 25 'a 25'; git commit -qa --amend -m Less"""
     ),
     "a merge driver that keeps ours": (
         """git config merge.ours.driver true; echo '* merge=ours' >"$(git rev-parse --git-path info/attributes)"
@@ -168,8 +169,9 @@ CLONES = {
     "treeless": "git clone -q --filter=tree:0 {url} app",
     "bare": "git clone -q --bare {url} app",
     "reftable": "git clone -q --ref-format=reftable {url} app",
-    "sha256": """git init -q --bare --object-format=sha256 new.git; git -C forge fast-export main | git -C new.git \
-        fast-import --quiet; rm -rf app.git forge; mv new.git app.git; git clone -q {url} forge; git clone -q {url} app""",
+    "sha256": """git init -q --bare --object-format=sha256 new.git
+        git -C forge fast-export main | git -C new.git fast-import --quiet
+        rm -rf app.git forge; mv new.git app.git; git clone -q {url} forge; git clone -q {url} app""",
 }
 
 
@@ -183,7 +185,8 @@ def test_each_kind_of_clone(world, crew, kind):
     world.sh(CLONES[kind].format(url=f"file://{world.origin}"))
     tree = crew.acquire()
     script = """forge; edit a 30 other; edit b 30 other; task; add dropped text; git reset -q --hard HEAD^; work
-        git update-ref refs/worktree/mine $(git commit-tree -m Mine HEAD^{tree}); echo staged >new; git add new; rm new"""
+        git update-ref refs/worktree/mine $(git commit-tree -m Mine HEAD^{tree})
+        echo staged >new; git add new; rm new"""
     histories.play(world, tree, script)
     assert reasons(crew.refused()) == ["uncommitted-changes", "unlanded-commits"]
     crew.round_trip(tree, force=True)

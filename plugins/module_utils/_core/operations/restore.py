@@ -16,7 +16,7 @@ from ..home.acquisition import ORCA, READY, RESTORING, Acquisition
 from ..home.record import Record
 from ..home.salvage import Salvage
 from ..host import files
-from ..worktrees import providers, revival
+from ..worktrees import providers, revival, snapshot
 from ..worktrees.git import Git
 from ..worktrees.project import Project
 from ..worktrees.snapshot import Snapshot
@@ -75,9 +75,7 @@ def _chosen(plan: Plan, name: str | None) -> Salvage:
 
 
 def _restore_worktree(plan: Plan, salvage: Salvage, resuming: bool) -> Acquisition:
-    manifest = salvage.manifest()
-    with files.damaged_if_malformed(salvage.manifest_path):
-        was, taken = Acquisition(**manifest["acquisition"]), Snapshot(**manifest["snapshot"])
+    was, taken = snapshot.described_by(salvage)
     project, restored = Project(files.real(was.project)), was._replace(phase=RESTORING)
     if providers.named(was.provider).keeps_the_path:
         own_place = files.real(plan.home.worktrees) / plan.id

@@ -148,10 +148,12 @@ def _salvage(tree: Worktree, salvage: Salvage, acquired: Acquisition, facts: Res
 def _resume_removal(plan: Plan, acquired: Acquisition, agents: list[Agent]) -> Salvage | None:
     """Finish a removal that was interrupted. If anybody has worked in the tree since, it must start again instead."""
     salvage, path = Salvage(plan.task, acquired.salvage), files.real(acquired.worktree)
-    manifest = salvage.manifest()
-    if not manifest or manifest["acquisition"]["worktree"] != str(path) or acquisition.claimants(plan.task, path):
+    if not salvage.manifest() or acquisition.claimants(plan.task, path):
         return None
-    project, taken = Project(files.real(acquired.project)), Snapshot(**manifest["snapshot"])
+    was, taken = snapshot.described_by(salvage)
+    if was.worktree != str(path):
+        return None
+    project = Project(files.real(acquired.project))
     provider = providers.named(acquired.provider)(plan.task, project)
     if provider.holds(acquired):
         admin = project.linked_worktrees().get(path)

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from ..home.acquisition import Acquisition
 from ..home.salvage import Salvage
 from ..host import files
 from . import contents, pins
@@ -64,6 +65,12 @@ class Snapshot(NamedTuple):
     inner_worktrees: Sequence[str] = ()
     """The project's other worktrees that lay inside this one."""
     branch_settings: Sequence[Sequence[str]] = ()
+
+
+def described_by(salvage: Salvage) -> tuple[Acquisition, Snapshot]:
+    manifest = salvage.manifest()
+    with files.damaged_if_malformed(salvage.manifest_path):
+        return Acquisition(**manifest["acquisition"]), Snapshot(**manifest["snapshot"])
 
 
 def take(tree: Worktree, salvage: Salvage) -> Snapshot:
