@@ -1,7 +1,7 @@
 """Programs that are missing, old or confused, and terminals that are not what they were."""
 
 import pytest
-from support.spawning import IDLE, foreseen, kill_agent, spawn
+from support.spawning import IDLE, foreseen, spawn
 from support.standins import installed
 from support.world import alive, eventually, tree_state
 
@@ -41,8 +41,11 @@ def test_after_a_restart_a_reused_address_is_left_alone(world, standin):
     assert alive(world.agent_pid("t2")) and (world.user_home / "typed").read_text() == ""
 
 
-def test_teardown_closes_the_agents_pane_and_not_one_that_a_person_split_off(world, standin):
+def test_the_agents_pane_is_closed_and_not_one_that_a_person_split_off(world, standin):
     spawn(world)
+    count = len(standin.terminals)
+    world.bosun("relaunch", "t1", "--no-watch")
+    assert len(standin.terminals) == count
     agent = standin.terminals[-1]
     persons = standin.split(agent)
     if standin.program.startswith("orca"):
@@ -55,13 +58,14 @@ def test_teardown_closes_the_agents_pane_and_not_one_that_a_person_split_off(wor
     assert persons.running
 
 
-def test_a_relaunch_leaves_no_terminal_behind(world, standin):
-    spawn(world)
-    world.bosun("relaunch", "t1", "--no-watch")
-    count = len(standin.terminals)
-    kill_agent(world)
-    world.bosun("relaunch", "t1", "--no-watch")
-    assert len(standin.terminals) == count
+@pytest.mark.parametrize(("name", "listing"), [("zellij", "list-panes"), ("herdr", "pane list")])
+def test_a_session_that_another_spawn_starts_between_two_questions(world, name, listing):
+    with installed(world, name) as standin:
+        spawn(world, "first", "--backend", name)
+        answering = standin.executable.rename(world.bin / "answering")
+        once = f'case "$*" in *"{listing}"*) mkdir ~/asked 2>/dev/null && exit 1; esac'
+        world.program(name, f'{once}; exec {answering} "$@"')
+        assert spawn(world, "t1", "--backend", name).is_dir() and (world.user_home / "asked").exists()
 
 
 def test_a_record_of_firstmates_is_known_by_its_address_and_title(world, standin):

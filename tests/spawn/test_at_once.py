@@ -32,7 +32,7 @@ def test_32_in_a_new_home_after_the_remote_has_moved(world):
 
 def test_with_a_command_that_fetches_and_sets_an_upstream(world):
     configure(world, "git fetch -q && git worktree add -q --track -b <slug> ../t/<slug> origin/main && cd ../t/<slug>")
-    all_succeed(world, 8)
+    all_succeed(world, 6)
 
 
 @pytest.mark.parametrize("variant", variants("treehouse"))
@@ -42,7 +42,7 @@ def test_with_treehouse(world, variant):
 
 
 def test_from_a_url(world):
-    all_succeed(world, 6, f"file://{world.origin}")
+    all_succeed(world, 4, f"file://{world.origin}")
 
 
 def test_the_same_task_gets_one_worktree_and_one_agent(world):

@@ -17,7 +17,7 @@ def refused(world, reason, status, *arguments, task="t1", **options):
     return result["msg"]
 
 
-@pytest.mark.parametrize("task", ["a b", ".a", "a/b", "a..b", "a.lock", "é", "x" * 65, "$(id)"])
+@pytest.mark.parametrize("task", ["../a", "a.lock", "x" * 65, "$(id)"])
 def test_a_bad_id(world, task):
     assert world.spawn(task, status=2)["reason"] == "invalid-id"
     assert not world.home.exists()

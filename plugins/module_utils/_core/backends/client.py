@@ -67,6 +67,15 @@ def await_that(program: str, what: str, condition: Callable[[], object]) -> None
         raise CrewError("terminal-failed", found, f"See whether {program} works by itself.")
 
 
+def listed_if_running(ask: Callable[[], Reply], runs: Callable[[], bool]) -> list[Reply]:
+    """A session's list, which is empty only on proof that the session does not run."""
+    try:
+        return list(ask())
+    except CrewError:
+        # Another spawn may have started it since.
+        return list(ask()) if runs() else []
+
+
 class Reply:
     """A JSON reply, or a part of one. Any shape but the expected one is an error, and never an empty list."""
 

@@ -40,12 +40,7 @@ class _Session:
         return self.status()["server"]["running"].flag
 
     def panes(self) -> list[Reply]:
-        try:
-            return list(self.ask("pane", "list")["panes"])
-        except CrewError:
-            if self.runs():
-                raise
-            return []
+        return client.listed_if_running(lambda: self.ask("pane", "list")["panes"], self.runs)
 
     def add_tab(self, opening: Opening) -> Reply:
         """Returns the tab's pane, which runs a shell."""

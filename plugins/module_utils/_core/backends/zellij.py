@@ -57,12 +57,8 @@ class _Session:
 
     def panes(self) -> list[Reply]:
         """The terminal panes. Plugins are numbered apart, with the same numbers."""
-        try:
-            return [pane for pane in self._list("list-panes") if not pane["is_plugin"].flag]
-        except CrewError:
-            if self.runs():
-                raise
-            return []
+        listed = client.listed_if_running(lambda: self._list("list-panes"), self.runs)
+        return [pane for pane in listed if not pane["is_plugin"].flag]
 
     def start(self) -> None:
         def ready() -> bool:
