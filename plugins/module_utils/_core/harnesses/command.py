@@ -8,9 +8,12 @@ import shlex
 
 from ..errors import UsageError
 from ..host import programs
+from . import NAMES
 from .base import Harness, Launch, Settings, Start
 
 _SHELL_SYNTAX = r"[|&;<>()$`\\*?\[\]{}~#!\n]"
+_SEPARATORS = (";", "&&", "||", "(")
+_WRAPPERS = ("exec", "env", "command", "nice", "nohup", "time", "caffeinate")
 
 
 def _words(command: str) -> list[str]:
@@ -28,7 +31,13 @@ def _words(command: str) -> list[str]:
 
 
 def base_name(command: str) -> str:
-    name = os.path.basename(next(iter(_words(command)), ""))
+    """The program that a command runs. An agent that we know counts wherever it is run, as in `cd web && exec claude`.
+
+    Otherwise its dialogs would go unseen, and a doorbell's Enter would answer one.
+    """
+    words = [word for word in _words(command) if word not in _WRAPPERS and not re.match(r"\w+=|-", word)]
+    run = [os.path.basename(word) for before, word in zip([";", *words], words) if before in _SEPARATORS]
+    name = next((name for name in run if name in NAMES), run[0] if run else "")
     return name if re.fullmatch(r"[\w.+-]+", name) else "sh"
 
 

@@ -75,7 +75,7 @@ def ensure_agent(plan: Plan, record: Record | None, place: Record, acquired: Acq
         # A worktree that this very run has acquired was proved a moment ago.
         if record or (acquired and not plan.earlier.get("changed")):
             acquire.require_present(plan, place["worktree"])
-            if acquired:
+            if acquired and not records.is_secondmate(place):
                 acquire.require_own_tree(plan, acquired)
         if record:
             _clear_the_way(plan, record)

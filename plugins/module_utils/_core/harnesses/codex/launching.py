@@ -10,7 +10,7 @@ from ...errors import CrewError
 from ...host import files
 from .. import notes
 from ..base import Launch, Start
-from ..handshake import not_started, without_caller
+from ..handshake import not_started
 from ..launcher import TERMINAL_VARIABLES
 from ..program import first_prompt
 from . import config
@@ -70,7 +70,7 @@ def _link_ledger(launch: Launch) -> Path | None:
 
 def start(program: str, launch: Launch, added: Mapping[str, str]) -> Start:
     # The agent's commands are the server's children, and it is in no terminal.
-    given = without_caller({**launch.settings.environment, **added, "PWD": str(launch.directory)})
+    given = {**launch.settings.environment, **added, "PWD": str(launch.directory)}
     environment = {name: value for name, value in given.items() if name not in TERMINAL_VARIABLES}
 
     # Only a server can tell us the user's configuration, and ours must be known when the lasting one starts, so that
