@@ -19,7 +19,7 @@ lint: .venv/installed-lint ## Check style, types and documentation
 	"$(BIN)/ruff" check
 	"$(BIN)/ruff" format --check
 	"$(BIN)/mypy"
-	"$(BIN)/mypy" scripts
+	"$(BIN)/mypy" scripts/demo.py scripts/reference.py
 	PATH="$(BIN):$$PATH" ansible-lint
 	PATH="$(BIN):$$PATH" antsibull-docs lint-collection-docs --plugin-docs --validate-collection-refs self .
 	"$(BIN)/python" scripts/reference.py --check

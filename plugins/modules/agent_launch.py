@@ -32,7 +32,9 @@ options:
     choices: [checked, started, restarted]
     default: started
   brief:
-    description: The agent's instructions. The sections on delivery, its inbox and its status are added.
+    description:
+      - The agent's instructions, by default any that were written to C(data/<id>/brief.md) beforehand. The sections on
+        delivery, its inbox and its status are added.
     type: raw
   brief_file:
     description: A file on the controller, of up to 16 MiB, in place of O(brief).
@@ -43,10 +45,9 @@ options:
     choices: [ship, scout]
     default: ship
   mode:
-    description: How the brief tells a ship to deliver its commits.
+    description: How a ship delivers its commits. By default the mode that its brief states, or V(local-only).
     type: str
     choices: [local-only, direct-PR, no-mistakes]
-    default: local-only
 attributes:
   idempotent:
     support: partial
@@ -128,7 +129,7 @@ INTERFACE = Interface(
         "brief": {"type": "raw"},
         "brief_file": {"type": "str"},
         "kind": {"type": "str", "choices": ["ship", "scout"], "default": "ship"},
-        "mode": {"type": "str", "choices": ["local-only", "direct-PR", "no-mistakes"], "default": "local-only"},
+        "mode": {"type": "str", "choices": ["local-only", "direct-PR", "no-mistakes"]},
     },
 )
 

@@ -20,7 +20,8 @@ def spawn(world, *tasks):
 def kill(world, task):
     pid = world.agent_pid(task)
     os.kill(pid, signal.SIGKILL)
-    eventually(lambda: not alive(pid))
+    dead = ("display-message", "-p", "-t", world.record(task)["tmux_pane"], "#{pane_dead}")
+    eventually(lambda: not alive(pid) and world.tmux(*dead) == "1\n")
 
 
 def report(world, task, line):
@@ -209,4 +210,5 @@ def test_the_secondmate_modules(world):
     made = step("secondmate_home", "changed", after=planned, command=SLEEPER, charter="Mind the app.")
     # A row reports its earlier steps' changes too, and here only the registration's own are wanted.
     step("secondmate_entry", "changed", task="mate", after=[{**made[0], "actions": []}])
-    step("secondmate_entry", "id-taken", path=world.user_home / "moved", **planning)
+    moved = step("secondmate_entry", "ok", path=world.user_home / "moved", **planning)
+    step("secondmate_home", "id-taken", after=moved, command=SLEEPER)

@@ -89,6 +89,12 @@ def test_crew_task_picks_one_task_of_a_declared_crew(world):
     assert world.record("b")["harness"] == "sleep" and not (world.home / "state/a.meta").exists()
 
 
+def test_no_default_overrides_the_mode_that_a_brief_states(world):
+    stated = {"id": "stated", "brief": "Delivery contract: mode=direct-PR\n"}
+    playbook(world, "spawn", crew_tasks=[stated, "plain"], crew_project="app", crew_command="cat", crew_watch=False)
+    assert (world.record("stated")["mode"], world.record("plain")["mode"]) == ("direct-PR", "local-only")
+
+
 def test_bad_input_is_one_sentence_and_creates_nothing(world):
     spawn = {"crew_task": "t1", "crew_project": world.project, "crew_harness": "shell"}
     cases = {

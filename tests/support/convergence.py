@@ -8,8 +8,11 @@ from pathlib import Path
 from support.playbooks import module, play
 from support.world import tree_state
 
+# Only live panes are captured: tmux writes its notice on a dead one in its own time.
 _SNAPSHOT = """mkdir -p "$1"; for root in {roots}; do [ ! -e "$root" ] || cp -a "$root" "$1"; done
-for pane in $(tmux list-panes -a -F '#{{pane_id}}' 2>/dev/null); do tmux capture-pane -p -t "$pane" >"$1.$pane"; done"""
+for pane in $(tmux list-panes -a -F '#{{?pane_dead,,#{{pane_id}}}}' 2>/dev/null); do
+    tmux capture-pane -p -t "$pane" >"$1.$pane"
+done"""
 
 
 def verdicts(result):
@@ -47,7 +50,8 @@ def prove(world, name, expected, idempotent=True, **options):
     check, real, again = map(run.result, ("check", "real", "again"))
 
     assert verdicts(real) == expected, real
-    assert (files("check"), screens("check")) == (files("before"), screens("before"))
+    assert files("check") == files("before")
+    assert screens("check") == screens("before")
     assert _outline(check) == _outline(real)
     assert real["changed"] == ("diff" in real)
     if idempotent:

@@ -11,7 +11,7 @@ crew_fetch: true
 crew_brief: null
 crew_brief_file: null
 crew_kind: ship
-crew_mode: local-only
+crew_mode: null
 crew_harness: null
 crew_command: null
 crew_backend: null

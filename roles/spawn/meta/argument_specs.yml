@@ -52,9 +52,8 @@ argument_specs:
         type: str
         default: ship
       crew_mode:
-        description: How the brief tells a ship to deliver its commits.
+        description: How a ship delivers its commits. By default the mode that its brief states, or V(local-only).
         type: str
-        default: local-only
       crew_harness:
         description: The agent program, such as V(claude), V(codex) or V(shell). By default the one in
           C(config/crew-harness).
