@@ -50,6 +50,10 @@ LANDED = {
     ),
     "rebase": ("work; moved_on; pick", "content"),
     "rebase, same lines changed again": ("work; moved_on; pick; edit a 5 again; edit b 5 again", "content"),
+    "rebase of work that undid part of itself": (
+        "work; edit a 25 x; edit a 25 'a 25'; moved_on; pick; edit b 5 again",
+        "content",
+    ),
     "cherry-picks in another order": ("work; moved_on; take; git cherry-pick FETCH_HEAD FETCH_HEAD^", "content"),
     "pushed branch": (f"work; {PUSH}refs/heads/review", "remote"),
     "pushed branch that has moved on": (
@@ -82,6 +86,8 @@ UNLANDED = {
     "commits that add up to nothing": "add new text; git rm -q new; save Undo; moved_on",
     "an empty commit": "git commit -q --allow-empty -m Empty",
     "an undo after the squash": "work; squash; task; edit b 5 'b 5'",
+    "an undo of the last commit after a rebase": "work; moved_on; pick; edit b 5 again; task; edit b 5 'b 5'",
+    "an undo of a line that the target changed again": "work; squash; edit b 5 again; task; edit b 5 'b 5'",
     "a new file removed after the squash": "edit a 5 x; add new text; squash; task; git rm -q new; save Undo",
     "amended after the squash to drop a hunk": (
         "change a 5 x; edit a 25 y; squash; task; change a 25 'a 25'; git commit -qa --amend -m Less"
@@ -180,7 +186,7 @@ def test_each_kind_of_clone(world, crew, kind):
     histories.begin(world)
     world.git(world.origin, "config", "uploadpack.allowFilter", "true")
     shutil.rmtree(world.project)
-    if kind == "reftable" and "--ref-format" not in world.run("git", "clone", "-h", check=False).stdout:
+    if kind == "reftable" and "ref-format" not in world.run("git", "clone", "-h", check=False).stdout:
         pytest.skip("reftable takes git 2.45")
     world.sh(CLONES[kind].format(url=f"file://{world.origin}"))
     tree = crew.acquire()

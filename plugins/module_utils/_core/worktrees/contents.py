@@ -154,7 +154,11 @@ def everything(tree: Path) -> Contents:
 
 
 def in_progress(admin: Path) -> list[str]:
-    return [operation for name, operation in _IN_PROGRESS.items() if (admin / name).exists()]
+    marks = {name for name in _IN_PROGRESS if (admin / name).exists()}
+    if (admin / "reftable").exists():  # There, some of them are refs and not files.
+        refs = [name for name in _IN_PROGRESS if name.endswith("_HEAD")]
+        marks.update(name for name, commit in zip(refs, Git(admin).commits(*refs)) if commit)
+    return [operation for name, operation in _IN_PROGRESS.items() if name in marks]
 
 
 def forget_task(tree: Path, admin: Path) -> None:

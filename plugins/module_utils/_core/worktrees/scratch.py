@@ -65,19 +65,27 @@ class Scratch(ExitStack):
         fork = self.git.attempt("merge-base", tip, target).out.strip()
         if not fork:
             return False
-        change = _changes(self.git("diff-tree", "-r", *_RAW, fork, tip))
+        change = self._difference(fork, tip)
         if not change:
             return self._only_caught_up(tip, target, former_tips)
         earlier: list[str] | None = None
-        for candidates in self._candidates(fork, target, change):
-            # Put straight on the fork, or each merge would walk the target's history to find it again.
-            stand_ins = self._commit([(f"{candidate}^{{tree}}", fork) for candidate in candidates])
-            for commit in self._unchanged_by([(stand_in, tip) for stand_in in stand_ins]):
-                if earlier is None:
-                    earlier = self._earlier_states(fork, tip, target, former_tips())
-                if not self._undone_since(commit[0], tip, earlier):
-                    return True
+        for _, stand_in in self._holding(tip, fork, self._candidates(fork, target, change)):
+            if earlier is None:
+                earlier = self._earlier_states(fork, tip, target, former_tips())
+            if not self._undone_since(stand_in, tip, earlier):
+                return not self._missed_an_undo(fork, target, tip, earlier)
         return False
+
+    def _difference(self, old: str, new: str) -> Changes:
+        return _changes(self.git("diff-tree", "-r", *_RAW, old, new))
+
+    def _holding(self, work: str, fork: str, batches: Iterable[list[str]]) -> Iterator[tuple[str, str]]:
+        """Each commit that the work adds nothing to, with a stand-in that has its tree."""
+        for commits in batches:
+            # Put straight on the fork, or each merge would walk the target's history to find it again.
+            stand_ins = self._commit([(f"{commit}^{{tree}}", fork) for commit in commits])
+            unchanged = {stand_in for stand_in, _ in self._unchanged_by([(each, work) for each in stand_ins])}
+            yield from (pair for pair in zip(commits, stand_ins) if pair[1] in unchanged)
 
     def _only_caught_up(self, tip: str, target: str, former_tips: Callable[[], Iterable[str]]) -> bool:
         """Commits that add up to no change have not landed, unless the last only merged the target, after a squash."""
@@ -86,13 +94,13 @@ class Scratch(ExitStack):
             return False
         return self.git.holds([target], parents[0]) or self.absorbed(parents[0], target, former_tips)
 
-    def _candidates(self, fork: str, target: str, change: Changes) -> Iterator[list[str]]:
+    def _candidates(self, since: str, target: str, change: Changes) -> Iterator[list[str]]:
         """The commits at which the work can have landed, in batches, the likeliest first."""
         yield [target]
         span = ("--ancestry-path", "--topo-order", "--reverse", "--stdin")
         paths = [path for path in change if "\n" not in path]
         narrow = len(paths) == len(change) <= _MOST_PATHS
-        stdin = "\n".join([f"{fork}..{target}", *(["--", *paths] if narrow else []), ""])
+        stdin = "\n".join([f"{since}..{target}", *(["--", *paths] if narrow else []), ""])
         options = ("--full-history", "--diff-merges=first-parent", "--format=%x00%x00%H", *_RAW)
         entries = re.split(r"\0\0([0-9a-f]{40,})\0", self.git("log", *span, *options, stdin=stdin))
         exact: list[str] = []
@@ -106,7 +114,7 @@ class Scratch(ExitStack):
             if touched and not untouched:
                 (exact if any(change[path] == entry for path, entry in touched.items()) else other).append(commit)
         # If the target renamed one of the files first, the work landed on a path that it never touched.
-        rest = self.git.beyond([target], [fork], "--ancestry-path", "--reverse") if moved else other
+        rest = self.git.beyond([target], [since], "--ancestry-path", "--reverse") if moved else other
         for commits in (exact[::-1], rest):
             for start in range(0, len(commits), _BATCH):
                 yield commits[start : start + _BATCH]
@@ -158,6 +166,17 @@ class Scratch(ExitStack):
         sides = self._commit([(f"{side}^{{tree}}", state) for state in taken for side in (landed, tip)])
         pairs = list(zip(sides[::2], sides[1::2]))
         return len(self._unchanged_by(pairs)) != len(pairs)
+
+    def _missed_an_undo(self, fork: str, target: str, tip: str, earlier: list[str]) -> bool:
+        """Whether the target, at any time, took more than the tip has, and never took its removal."""
+        for fuller, _ in self._unchanged_by([(state, tip) for state in earlier]):
+            candidates = self._candidates(fork, target, self._difference(fork, fuller))
+            if taken := next(self._holding(fuller, fork, candidates), None):
+                (undo,) = self._commit([(f"{tip}^{{tree}}", fuller)])
+                later = self._candidates(taken[0], target, self._difference(fuller, tip))
+                if not any(self._holding(undo, fuller, later)):
+                    return True
+        return False
 
     def _commit(self, wanted: Sequence[tuple[str, str]]) -> list[str]:
         """A commit for each tree and parent, all made by one process."""
