@@ -48,6 +48,14 @@ LANDED = {
         "work; forge; git checkout -qb next; squash; edit a 5 again; git checkout -q main; git merge -q --no-ff next",
         "content",
     ),
+    **{
+        f"squash after merges both ways, the {newer} newer": (
+            f"""later() {{ (export GIT_COMMITTER_DATE="$(($(date +%s) + 60)) +0000"; "$@"); }}; {script}
+            publish; merge; task; git pull -q --no-rebase --no-edit origin main; edit b 5 y; squash; edit b 5 again""",
+            "content",
+        )
+        for newer, script in (("task", "later edit a 5 x; moved_on"), ("target", "edit a 5 x; later moved_on"))
+    },
     "rebase": ("work; moved_on; pick", "content"),
     "rebase, same lines changed again": ("work; moved_on; pick; edit a 5 again; edit b 5 again", "content"),
     "rebase of work that undid part of itself": (

@@ -101,7 +101,8 @@ class Scratch(ExitStack):
         paths = [path for path in change if "\n" not in path]
         narrow = len(paths) == len(change) <= _MOST_PATHS
         stdin = "\n".join([f"{since}..{target}", *(["--", *paths] if narrow else []), ""])
-        options = ("--full-history", "--diff-merges=first-parent", "--format=%x00%x00%H", *_RAW)
+        # Against each parent of a merge, since the fork may lie behind any of them.
+        options = ("--full-history", "--diff-merges=separate", "--format=%x00%x00%H", *_RAW)
         entries = re.split(r"\0\0([0-9a-f]{40,})\0", self.git("log", *span, *options, stdin=stdin))
         exact: list[str] = []
         other: list[str] = []
