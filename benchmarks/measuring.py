@@ -1,11 +1,16 @@
 """Timing commands, and printing what was found as Markdown."""
 
-import os
 import statistics
-import subprocess
-import tempfile
-import time
+import sys
 from collections import defaultdict
+
+# A child's peak memory starts from its parent's, so the parent must be small.
+_STOPWATCH = r"""
+import os, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("\0", status, time.perf_counter() - started, usage.ru_maxrss)
+"""
 
 
 class Timings:
@@ -13,27 +18,15 @@ class Timings:
         self.seconds = defaultdict(list)
         self.megabytes = defaultdict(float)
 
-    def run(self, label, world, *argv, env=None):
+    def run(self, label, world, *argv):
         """Time a command, which must succeed, and return its output. With no label it only warms the caches."""
-        with tempfile.TemporaryFile("w+") as output:
-            started = time.perf_counter()
-            process = subprocess.Popen(
-                [str(word) for word in argv],
-                cwd=world.root,
-                env={**world.env, **(env or {})},
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-            )
-            _, status, usage = os.wait4(process.pid, 0)
-            elapsed = time.perf_counter() - started
-            process.returncode = os.waitstatus_to_exitcode(status)
-            output.seek(0)
-            said = output.read()
-        assert process.returncode == 0, f"{argv}: {said}"
+        done = world.run(sys.executable, "-I", "-S", "-c", _STOPWATCH, *argv, check=False)
+        said, _, figures = done.stdout.rpartition("\0")
+        status, elapsed, kilobytes = map(float, figures.split())
+        assert status == 0, f"{argv}: {said}{done.stderr}"
         if label:
             self.seconds[label].append(elapsed)
-            self.megabytes[label] = max(self.megabytes[label], usage.ru_maxrss / 1024)
+            self.megabytes[label] = max(self.megabytes[label], kilobytes / 1024)
         return said
 
     def __getitem__(self, label):

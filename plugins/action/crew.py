@@ -12,13 +12,17 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
+from ansible import constants
 from ansible.errors import AnsibleFileNotFound
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
+from ..module_utils import _runtime
+from ..module_utils._core import wire
 from ..module_utils._core.errors import CrewError, UsageError
-from ..module_utils._module import CONTROLLER, FILE_OPTIONS, Interface
+from ..module_utils._core.text import tail
+from ..module_utils._module import CONTROLLER, FILE_OPTIONS, Interface, with_diff
 from ..plugin_utils import _bundle
 
 _TEXT_OPTIONS = ("message", "text", "brief", "charter", "command")
@@ -44,9 +48,11 @@ class ActionModule(ActionBase):
             self._refuse_cut_variables()
             arguments = self._arguments(interface)
             files = {path: self._read(path) for name, path in _settings(interface, arguments) if name in FILE_OPTIONS}
-            if self._is_plain_local():
+            if self._is_plain("local"):
                 return self._in_process(interface, arguments, files)
-            return {**self._as_module(arguments, files, task_vars or {}), **self._route()}
+            bundle, variables = _bundle.Bundle(), task_vars or {}
+            result = self._directly(interface, arguments, files, bundle, variables) if self._is_plain("ssh") else None
+            return {**(result or self._as_module(arguments, files, bundle, variables)), **self._route()}
         except CrewError as error:
             return {"changed": False, **error.as_result()}
 
@@ -92,27 +98,46 @@ class ActionModule(ActionBase):
             raise UsageError("file-too-large", f"{name} is over 16 MiB.", "Refer to the bulk of it by path.")
         return content
 
-    def _is_local(self) -> bool:
-        return bool(self._connection.transport == "local")
-
-    def _is_plain_local(self) -> bool:
-        """Whether a module would run just as this process does, only later."""
-        environment = any(self._task.environment or ())
-        return self._is_local() and not (self._connection.become or environment or self._task.async_val)
+    def _is_plain(self, transport: str) -> bool:
+        """Whether the task asks for nothing that takes Ansible's own way of running a module."""
+        special = self._connection.become or any(self._task.environment or ()) or self._task.async_val
+        return self._connection.transport == transport and not special
 
     def _in_process(self, interface: Interface, arguments: dict[str, Any], files: dict[str, bytes]) -> dict[str, Any]:
         _bundle.libraries()
-        result = interface.perform(_bundle.CORE, arguments, files, self._task.check_mode, self._task.diff)
-        for warning in result.pop("warnings", ()):
-            Display().warning(warning)
-        return result
+        return _warned(interface.perform(_bundle.CORE, arguments, files, self._task.check_mode, self._task.diff))
 
-    def _as_module(self, arguments: dict[str, Any], files: dict[str, bytes], vars_: dict[str, Any]) -> dict[str, Any]:
+    def _directly(
+        self,
+        interface: Interface,
+        arguments: dict[str, Any],
+        files: dict[str, bytes],
+        bundle: _bundle.Bundle,
+        vars_: dict[str, Any],
+    ) -> dict[str, Any] | None:
+        """Call the host's copy of the core, if it has one. Packing and starting a module takes four times as long."""
+        chosen = self._templar.template(constants.config.get_config_value("INTERPRETER_PYTHON", variables=vars_))
+        check = self._task.check_mode
+        done = self._low_level_execute_command(  # type: ignore[no-untyped-call]
+            _runtime.command(bundle.digest(), "" if chosen.startswith("auto") else chosen, check),
+            sudoable=False,
+            in_data=wire.request(interface.name, interface.for_core(arguments, files), check).encode(),
+        )
+        if done["rc"] == _runtime.ABSENT:
+            return None
+        result = wire.read_reply(done["stdout"])
+        if result is None:
+            found = f"The call on the host ended with status {done['rc']} and no result: {tail(done['stderr'], 4)}"
+            raise CrewError("no-result", found, "Run this again.")
+        return _warned(with_diff(result, self._task.diff))
+
+    def _as_module(
+        self, arguments: dict[str, Any], files: dict[str, bytes], bundle: _bundle.Bundle, vars_: dict[str, Any]
+    ) -> dict[str, Any]:
         # Unlike no_log, this keeps the arguments from the target's syslog and leaves the result whole.
         vars_["ansible_no_target_syslog"] = True
-        bundle = _bundle.Bundle()
         sent: dict[str, Any] = {"digest": bundle.digest(), "files": {p: _encoded(c) for p, c in files.items()}}
-        if self._is_local():
+        if self._connection.transport == "local":
             # Ansible would start the module in the playbook's directory, which for our playbooks is the collection's.
             sent["cwd"] = os.getcwd()
         background = bool(self._task.async_val and not self._connection.has_native_async)
@@ -142,6 +167,12 @@ class ActionModule(ActionBase):
             argv += ["-o", "StrictHostKeyChecking=no"]
         argv += shlex.split(f"{option('ssh_common_args') or ''} {option('ssh_extra_args') or ''}")
         return {"ssh": [str(word) for word in (*argv, option("host"))]}
+
+
+def _warned(result: dict[str, Any]) -> dict[str, Any]:
+    for warning in result.pop("warnings", ()):
+        Display().warning(warning)
+    return result
 
 
 def _encoded(content: bytes) -> str:

@@ -1,6 +1,7 @@
 """The `bosun` command as a script, which runs wherever this folder is: in a collection, or shipped to a host.
 
-`--run MODULE` starts one of the core's own background programs, without the cost of loading the command.
+`--run MODULE` starts one of the core's own programs, without the cost of loading the command.
+`--current` before it makes this copy the host's current one.
 """
 
 from __future__ import annotations
@@ -10,7 +11,11 @@ from importlib import import_module
 from pathlib import Path
 
 if __name__ == "__main__":
-    import_module("_runtime").hold(Path(__file__).resolve().parent)
+    runtime, copy = import_module("_runtime"), Path(__file__).resolve().parent
+    runtime.hold(copy)
+    if sys.argv[1:2] == ["--current"]:
+        runtime.make_current(copy)
+        del sys.argv[1]
     program = "cli"
     if sys.argv[1:2] == ["--run"]:
         program = sys.argv[2]

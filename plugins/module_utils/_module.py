@@ -67,14 +67,15 @@ class Interface:
         """Call the core that is in that directory. `files` has the content of each file that the arguments name."""
         sys.path.insert(0, str(core))
         sys.dont_write_bytecode |= check
+        return with_diff(import_module("_core.api").call(self.name, self.for_core(arguments, files), check), diff)
+
+    def for_core(self, arguments: Mapping[str, Any], files: Mapping[str, bytes]) -> dict[str, Any]:
+        """The arguments, with each file's content in place of its name."""
         options = self._with_contents(arguments, files)
         if options.get("tasks"):
             entries = options["tasks"]
             options["tasks"] = [self._with_contents(e, files) if isinstance(e, dict) else e for e in entries]
-        result: dict[str, Any] = import_module("_core.api").call(self.name, options, check)
-        if diff and result.get("actions"):
-            result["diff"] = {"prepared": "".join(f"{action}\n" for action in result["actions"])}
-        return result
+        return options
 
     def _with_contents(self, arguments: Mapping[str, Any], files: Mapping[str, bytes]) -> dict[str, Any]:
         options = dict(arguments)
@@ -113,6 +114,12 @@ class Interface:
         except OSError as error:
             found = f"The runtime could not be kept in {_runtime.store()}: {error.strerror}."
             return _failure("runtime-unwritable", found, "Mend that, or set XDG_DATA_HOME to another directory.")
+
+
+def with_diff(result: dict[str, Any], wanted: bool) -> dict[str, Any]:
+    if wanted and result.get("actions"):
+        result["diff"] = {"prepared": "".join(f"{action}\n" for action in result["actions"])}
+    return result
 
 
 @contextmanager

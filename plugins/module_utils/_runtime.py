@@ -7,14 +7,31 @@ from __future__ import annotations
 
 import fcntl
 import os
+import sys
 from contextlib import suppress
 from pathlib import Path
 
 STAMP = "SHIPPED"
+"""Its presence marks a copy as whole. It holds the path of the Python that Ansible chose for this host."""
+ABSENT = 86
 
 
 def store() -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share"), "bosun", "runtime")
+
+
+def command(digest: str, python: str, check: bool) -> str:
+    """A shell line that calls the core in a host's copy, or exits with `ABSENT` before it has run anything.
+
+    `python` is the one that the user chose, or empty if that was left to Ansible.
+    """
+    import shlex
+
+    return (
+        f'copy="${{XDG_DATA_HOME:-$HOME/.local/share}}/bosun/runtime/{digest}"; wanted={shlex.quote(python)}; '
+        f'python=$(cat "$copy/{STAMP}" 2>/dev/null) && [ -x "$python" ] && [ "${{wanted:-$python}}" = "$python" ] '
+        f'|| exit {ABSENT}; exec "$python" {"-B" * check} "$copy/_bosun.py" {"--current" * (not check)} --run far'
+    )
 
 
 def _lock(directory: Path, mode: int) -> int:
@@ -49,7 +66,7 @@ def unpack(bundle: bytes, copy: Path) -> None:
             shutil.rmtree(copy, ignore_errors=True)
             staged = Path(tempfile.mkdtemp(dir=copy.parent))
             zipfile.ZipFile(io.BytesIO(bundle)).extractall(staged)
-            (staged / STAMP).touch()
+            (staged / STAMP).write_bytes(os.fsencode(sys.executable))
             staged.rename(copy)
             hold(copy)
     finally:

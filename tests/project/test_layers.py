@@ -4,20 +4,11 @@ from importlib.util import resolve_name
 from support.playbooks import REPOSITORY
 
 CORE = REPOSITORY / "plugins" / "module_utils" / "_core"
-TOP_DOWN = [
-    "cli",
-    "far",
-    "api",
-    "operations",
-    "harnesses",
-    "worktrees",
-    "backends",
-    "inbox",
-    "home",
-    "host",
-    "errors",
-    "text",
-]
+TOP_DOWN = (
+    *("cli", "far", "api", "operations"),
+    *("harnesses", "worktrees", "backends", "inbox", "home", "host"),
+    *("wire", "errors", "text"),
+)
 
 
 def imported_by(path):

@@ -1,14 +1,14 @@
-"""The far end of a call from a parent to its remote secondmate."""
+"""The far end of a call over ssh: from the action plugin, or from a parent to its remote secondmate."""
 
 from __future__ import annotations
 
 import signal
+import sys
 
-from . import api
-from .operations import remote
+from . import api, wire
 
 
 def main() -> None:
-    # What was begun is finished, even if the link drops.
-    signal.signal(signal.SIGHUP, signal.SIG_IGN)
-    remote.write_reply(api.call(*remote.read_request()))
+    # What was begun is finished, even if the link drops. A handler, unlike ignoring the signal, is not inherited.
+    signal.signal(signal.SIGHUP, lambda *_: None)
+    sys.stdout.write(wire.reply(api.call(*wire.read_request(sys.stdin.read()))))

@@ -135,9 +135,9 @@ class Task:
 
     def remove_temp(self, record: Mapping[str, str]) -> None:
         """The recorded directory goes only if it has a name that we or firstmate would have given it."""
-        for path in {self.temp, Path(record.get("tasktmp") or self.temp)}:
-            named = path.is_absolute() and (path.name == self.temp_name or path == Path("/tmp", f"fm-{self.id}"))
-            if named and os.path.lexists(path) and files.is_private_directory(path):
+        for path in {*self.temp.parent.glob(f"{self.temp_name}*"), Path(record.get("tasktmp") or self.temp)}:
+            named = path.name.startswith(self.temp_name) or path == Path("/tmp", f"fm-{self.id}")
+            if named and path.is_absolute() and os.path.lexists(path) and files.is_private_directory(path):
                 files.remove_tree(path)
 
     def nearest(self) -> str | None:

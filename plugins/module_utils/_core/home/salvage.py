@@ -13,6 +13,13 @@ from typing import Any
 from ..host import files
 from .layout import Home, Task
 
+# What firstmate keeps for a task in state/<id>.<name>. Its watcher would go on acting on these.
+_OF_FIRSTMATE = (
+    *("busy-gen", "busy-state", "turn-ended", "check.sh", "check-trust", "pi-ext.ts", "herdr-presentation"),
+    *("pr-poll", "pr-poll-registration", "pr-poll-retirement", "control-relaunch"),
+    *("cursor-session", "muse-session", "muse-session-current", "grok-turnend-token", "kimi-turnend-token"),
+)
+
 
 class Salvage:
     def __init__(self, task: Task, name: str) -> None:
@@ -41,11 +48,9 @@ class Salvage:
     def belongings(self) -> list[tuple[Path, Path]]:
         """What the task has in the home besides its record, each with its place here."""
         task = self.task
-        return [
-            (task.inbox, self.path / "inbox"),
-            (task.status, self.path / "status"),
-            (task.relayed, self.path / "relayed"),
-        ]
+        ours = {"inbox": task.inbox, "status": task.status, "relayed": task.relayed}
+        theirs = {name: task.home.state / f"{task.id}.{name}" for name in _OF_FIRSTMATE}
+        return [(path, self.path / name) for name, path in {**ours, **theirs}.items()]
 
     def manifest(self) -> dict[str, Any]:
         return files.read_json(self.manifest_path) or {}

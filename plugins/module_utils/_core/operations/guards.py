@@ -107,7 +107,7 @@ class Guards(ExitStack):
         if os.path.islink(acquired.worktree):
             raise Refusal(Finding("not-a-worktree", f"{acquired.worktree} is a link", "Put the worktree back."))
         self.provider = provider(task, self.project)
-        self.landing = Landing(self.project, acquired.base_branch, acquired.base_commit, ask)
+        self.landing = Landing(self.project, acquired.base_branch, acquired.base_commit, ask, task.temp)
         self.enter_context(self.landing)
         self.landed: str | None = None
         """Which proof of landing holds."""

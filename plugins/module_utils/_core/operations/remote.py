@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 import shlex
-import sys
 
+from .. import wire
 from ..errors import CrewError
 from ..home.layout import Task
 from ..home.record import Record
@@ -19,7 +19,6 @@ FAR_KEY = "bosun_far_command"
 """The record key of the command line that runs `bosun` there, as JSON."""
 UNREACHABLE = "unreachable"
 
-_REPLY = "bosun-reply:"
 _UNATTENDED = ("-T", "-o", "BatchMode=yes", "-o", "ConnectTimeout=10", "-o", "ServerAliveInterval=10")
 _SECONDS_TO_ANSWER = 900
 _OF_THE_CALL = ("id", "changed", "failed", "actions", "warnings", "summary")
@@ -39,19 +38,16 @@ def ask(task: Task, record: Record, operation: str, options: Options, check: boo
     with files.damaged_if_malformed(task.meta):
         far = shlex.join([*json.loads(record[FAR_KEY]), "--run", "far"])
     request = {**options, "home": record["worktree"], "parent_route": True, "task": task.id}
-    if "content" in request:
-        request["content"] = request["content"].decode("latin-1")
-    stdin = json.dumps([operation, request, check])
+    stdin = wire.request(operation, request, check)
     timeout = _SECONDS_TO_ANSWER + options.get("wait", 0)
     try:
         done = programs.run([programs.require(program), *_UNATTENDED, *destination, far], stdin=stdin, timeout=timeout)
-        said, reply = tail(done.stderr, 4), done.stdout.partition(_REPLY)[2]
+        said, result = tail(done.stderr, 4), wire.read_reply(done.stdout)
     except CrewError as error:
-        said, reply = error.found, ""
-    if not reply.endswith("\n"):
+        said, result = error.found, None
+    if result is None:
         found = f"{record['remote_host']} gave no answer, so the state of {task.id} is unknown: {said}"
         raise CrewError(UNREACHABLE, found, "Run this again when the host can be reached.", unreachable=True)
-    result = json.loads(reply)
     row: Result = result["tasks"][0] if "tasks" in result else result
     if row["failed"]:
         failure = CrewError(row["reason"], row["msg"].removesuffix(row["hint"]).strip(), row["hint"])
@@ -69,15 +65,3 @@ def forward(plan: Plan, record: Record, operation: str, options: Options) -> Non
     plan.warnings += row["warnings"]
     plan.summary = row["summary"]
     plan.facts.update({key: value for key, value in row.items() if key not in _OF_THE_CALL})
-
-
-def read_request() -> tuple[str, Options, bool]:
-    operation, options, check = json.load(sys.stdin)
-    if "content" in options:
-        options["content"] = options["content"].encode("latin-1")
-    return operation, options, check
-
-
-def write_reply(result: Result) -> None:
-    # A login script may have printed something first.
-    print(f"{_REPLY}{json.dumps(result)}", flush=True)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from ..backends.base import Presence
 from ..harnesses.agent import Agent
-from ..home import ledger, locks
+from ..home import ledger
 from ..home.acquisition import RETIRING, Acquisition
 from ..home.record import Record
 from ..home.salvage import Salvage
@@ -96,9 +96,8 @@ def retire_leftovers(plan: Plan, agents: Sequence[Agent]) -> None:
         plan.do("remove what an interrupted spawn left", lambda: [*map(files.remove, (task.launching, task.acquired))])
     plan.quietly(files.remove, task.acquired)
     plan.quietly(task.remove_temp, {})
-    for lock in filter(locks.remnants, (task.ring_lock, task.meta_lock)):
-        with plan.locked(lock):
-            pass
+    plan.sweep(task.ring_lock)
+    plan.sweep(task.meta_lock)
     plan.summary = "torn down" if plan.actions else "nothing of it is left"
     if not plan.actions and not task.data.exists() and (nearest := task.nearest()):
         plan.warnings.append(f"there is no such task; did you mean {nearest}?")

@@ -184,7 +184,8 @@ def _remove(plan: Plan, project: Project, acquired: Acquisition, taken: Snapshot
 def _delete_branch(plan: Plan, project: Project, acquired: Acquisition, pinned: str) -> None:
     branch = acquired.branch
     try:
-        if branch in (acquired.base_branch, base.local_default(project)):
+        default = plan.call.once(("default", project.path), lambda: base.local_default(project))
+        if branch in (acquired.base_branch, default):
             return
     except CrewError as error:
         plan.warnings.append(f"the branch {branch} was kept, since the default branch is unknown: {error.found}")

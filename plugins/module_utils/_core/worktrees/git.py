@@ -2,25 +2,17 @@
 
 from __future__ import annotations
 
-import importlib.util
 import os
 import subprocess
-import sys
-import threading
 import time
 from collections.abc import Mapping, Sequence
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ..errors import CrewError
 from ..host import programs
 from ..text import tail, without_credentials
 
-if TYPE_CHECKING:
-    import git.cmd
-
-_IMPORTING = threading.Lock()
 _SECONDS_BETWEEN_LOOKS = 0.2
 _ENVIRONMENT = {
     "GIT_TERMINAL_PROMPT": "0",
@@ -43,21 +35,6 @@ class Outcome(NamedTuple):
 
 def program() -> str:
     return programs.require("git", "Install git, as with `apt install git` or `brew install git`.")
-
-
-@cache
-def _runner() -> git.cmd.Git:
-    """GitPython's runner, imported alone. The whole package, and its two trial runs of git, cost a third of a spawn."""
-    package = None if "git" in sys.modules else importlib.util.find_spec("git")
-    if package:
-        sys.modules["git"] = importlib.util.module_from_spec(package)
-    try:
-        from git.cmd import Git as Runner
-    finally:
-        # Whoever else imports GitPython in this process, such as an Ansible plugin, must get all of it.
-        for name in [name for name in list(sys.modules) if package and name.partition(".")[0] == "git"]:
-            del sys.modules[name]
-    return Runner("/")
 
 
 def _await(process: subprocess.Popen[bytes], timeout: float | None) -> tuple[bytes, bytes]:
@@ -87,14 +64,16 @@ class Git:
         return Git(self.directory, self.options, {**self.env, **env})
 
     def attempt(self, *arguments: str | Path, stdin: str = "", timeout: float | None = None) -> Outcome:
-        with _IMPORTING:
-            runner = _runner()
+        # GitPython takes as long to import as a whole send, and looks for git as it does so.
+        os.environ.setdefault("GIT_PYTHON_GIT_EXECUTABLE", self._program)
+        import git
+
         # -C, because GitPython runs git in our own directory when its working directory is missing.
         argv = [self._program, "-C", str(self.directory), *self.options, *map(str, arguments)]
         stray = [name for name in programs.REPOSITORY_VARIABLES if name in os.environ and name not in self.env]
         if stray:
             argv = ["env", *(word for name in stray for word in ("-u", name)), *argv]
-        running = runner.execute(argv, as_process=True, istream=subprocess.PIPE, env={**_ENVIRONMENT, **self.env})
+        running = git.Git("/").execute(argv, as_process=True, istream=subprocess.PIPE, env={**_ENVIRONMENT, **self.env})
         assert running.proc
         try:
             out, err = running.proc.communicate(os.fsencode(stdin), timeout) if stdin else _await(running.proc, timeout)

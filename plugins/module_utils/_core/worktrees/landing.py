@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from functools import cached_property
+from pathlib import Path
 
 from ..errors import CrewError
 from ..host import files
@@ -35,13 +36,14 @@ def ask_live(project: Project, remote: str) -> Advertised | None:
 
 
 class Landing(ExitStack):
-    def __init__(self, project: Project, branch: str, base_commit: str, ask: Ask | None) -> None:
+    def __init__(self, project: Project, branch: str, base_commit: str, ask: Ask | None, temp: Path) -> None:
         """`branch` is the target, if one was recorded. Without `ask`, only local proofs are tried."""
         super().__init__()
         self.project = project
         self._recorded_branch = branch
         self._base_commit = base_commit
         self._ask = ask
+        self._temp = temp
         self._proofs: dict[str, str | None] = {}
         self._fetched = False
         self.doubts: list[str] = []
@@ -83,7 +85,7 @@ class Landing(ExitStack):
 
     @cached_property
     def _scratch(self) -> Scratch:
-        return self.enter_context(Scratch(self.project))
+        return self.enter_context(Scratch(self.project, self._temp))
 
     @property
     def _git(self) -> Git:

@@ -43,9 +43,10 @@ def _changes(raw: str) -> Changes:
 
 
 class Scratch(ExitStack):
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, temp: Path) -> None:
+        """It is named after the task's temp directory, so that a teardown clears one that a killed run left."""
         super().__init__()
-        path = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="bosun-")))
+        path = Path(self.enter_context(tempfile.TemporaryDirectory(prefix=f"{temp.name}-", dir=temp.parent)))
         options = ("--git-dir=.", "-c", f"core.attributesFile={os.devnull}", "-c", "core.fsync=none")
         self.git = Git(path, options, _NO_CONFIGURATION)
         object_format = project.git("rev-parse", "--show-object-format")
