@@ -6,21 +6,24 @@ import base64
 import itertools
 import json
 import os
+import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
-from ansible import constants
+from ansible import constants, context
 from ansible.errors import AnsibleFileNotFound
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+from ansible.parsing.splitter import parse_kv
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..module_utils import _runtime
 from ..module_utils._core import wire
 from ..module_utils._core.errors import CrewError, UsageError
+from ..module_utils._core.host.files import LARGEST_INPUT
 from ..module_utils._core.text import tail
 from ..module_utils._module import CONTROLLER, FILE_OPTIONS, Interface, with_diff
 from ..plugin_utils import _bundle
@@ -32,7 +35,7 @@ _ALTERNATIVES = (
     ("brief", "brief_file"),
     ("charter", "charter_file"),
 )
-_LARGEST_FILE = 16 << 20
+_TEXT_VARIABLES = ("crew_message", "crew_brief", "crew_charter", "crew_command")
 _OUR_FOLDERS = tuple(f"{(_bundle.CORE.parents[1] / name).resolve()}/" for name in ("roles", "playbooks"))
 
 
@@ -58,7 +61,8 @@ class ActionModule(ActionBase):
 
     def _refuse_cut_variables(self) -> None:
         """Given `-e 'crew_message=two words'`, Ansible keeps `two` and puts the rest in this variable."""
-        if "_raw_params" in self._task.get_variable_manager().extra_vars:
+        cut = "_raw_params" in self._task.get_variable_manager().extra_vars
+        if cut or any(map(_ends_in_an_assignment, context.CLIARGS.get("extra_vars", ()))):
             raise UsageError(
                 "cut-variable",
                 "Ansible cut a value that was given with -e NAME=VALUE at its first space.",
@@ -90,11 +94,11 @@ class ActionModule(ActionBase):
             path = path if os.path.realpath(nearby).startswith(_OUR_FOLDERS) else nearby
         try:
             with open(path, "rb") as file:
-                content = file.read(_LARGEST_FILE + 1)
+                content = file.read(LARGEST_INPUT + 1)
         except OSError as error:
             found = f"{name} could not be read on the controller: {error.strerror}."
             raise UsageError("unreadable-file", found, "Check the path.") from None
-        if len(content) > _LARGEST_FILE:
+        if len(content) > LARGEST_INPUT:
             raise UsageError("file-too-large", f"{name} is over 16 MiB.", "Refer to the bulk of it by path.")
         return content
 
@@ -165,8 +169,17 @@ class ActionModule(ActionBase):
         argv = [option("ssh_executable"), *(word for pair in flags.items() if pair[1] for word in pair)]
         if not option("host_key_checking"):
             argv += ["-o", "StrictHostKeyChecking=no"]
-        argv += shlex.split(f"{option('ssh_common_args') or ''} {option('ssh_extra_args') or ''}")
+        given = " ".join(option(name) or "" for name in ("ssh_args", "ssh_common_args", "ssh_extra_args"))
+        # Compression and a shared connection are Ansible's own way of working.
+        argv += shlex.split(re.sub(r"(?:^| )(?:-C(?= )|-o ?Control\w+=\S+)", "", given))
         return {"ssh": [str(word) for word in (*argv, option("host"))]}
+
+
+def _ends_in_an_assignment(extra_vars: str) -> bool:
+    """Of `crew_message=export DEBUG=1`, Ansible makes a message `export` and a variable `DEBUG`."""
+    names = [] if extra_vars[:1] in "@[{" else list(parse_kv(extra_vars))
+    pairs = zip(names, names[1:])
+    return any(name in _TEXT_VARIABLES and not after.startswith(("crew_", "ansible_")) for name, after in pairs)
 
 
 def _warned(result: dict[str, Any]) -> dict[str, Any]:

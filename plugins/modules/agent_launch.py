@@ -40,10 +40,9 @@ options:
     description: A file on the controller, of up to 16 MiB, in place of O(brief).
     type: str
   kind:
-    description: A V(ship) delivers commits, and a V(scout) delivers C(data/<id>/report.md).
+    description: A V(ship), the default, delivers commits, and a V(scout) delivers C(data/<id>/report.md).
     type: str
     choices: [ship, scout]
-    default: ship
   mode:
     description: How a ship delivers its commits. By default the mode that its brief states, or V(local-only).
     type: str
@@ -67,6 +66,20 @@ EXAMPLES = r"""
     home: ~/crew
     task: build
     command: tail -f "$FM_TASK_BRIEF"
+
+- name: Acquire a worktree
+  bosun.crew.worktree_acquire:
+    home: ~/crew
+    task: lint
+    project: ~/src/app
+  register: acquired
+
+- name: Start its agent, in a way that check mode can foresee before the worktree exists
+  bosun.crew.agent_launch:
+    home: ~/crew
+    task: lint
+    harness: shell
+    after: "{{ acquired.tasks }}"
 
 - name: Restart an agent where it left off
   bosun.crew.agent_launch:
@@ -128,7 +141,7 @@ INTERFACE = Interface(
         "state": {"type": "str", "choices": ["checked", "started", "restarted"], "default": "started"},
         "brief": {"type": "raw"},
         "brief_file": {"type": "str"},
-        "kind": {"type": "str", "choices": ["ship", "scout"], "default": "ship"},
+        "kind": {"type": "str", "choices": ["ship", "scout"]},
         "mode": {"type": "str", "choices": ["local-only", "direct-PR", "no-mistakes"]},
     },
 )

@@ -89,7 +89,7 @@ tasks:
       type: list
       elements: str
     stopped:
-      description: The ids of the processes that were ended. Not in check mode.
+      description: The ids of the processes that were ended.
       returned: when a task was removed
       type: list
       elements: int

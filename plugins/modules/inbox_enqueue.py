@@ -81,7 +81,7 @@ tasks:
       returned: success
       type: bool
     ledger_lines:
-      description: How many status lines the task had at delivery, if decisions were named; else 0.
+      description: How many status lines the task had at delivery.
       returned: success
       type: int
     corr:

@@ -7,6 +7,7 @@ import os
 import re
 import shlex
 import shutil
+import signal
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -18,6 +19,7 @@ import ansible_runner
 from ..module_utils._core import api
 from ..module_utils._core.errors import CrewError, UsageError
 from ..module_utils._core.operations.plan import Result, given
+from ..module_utils._core.operations.remote import unreachable
 from ..module_utils._core.text import tail, without_styles
 from ..module_utils._module import FILE_OPTIONS
 
@@ -29,6 +31,9 @@ _COLLECTIONS = Path(__file__).parents[5]
 
 def remote(steps: Sequence[api.Step], check: bool, host: str | None, inventory: str | None) -> dict[str, Result]:
     """For each host, what `api.chain` would return there, and as `ssh` the command line that reaches it."""
+    # The directory holds messages and secrets, so it must be removed however we are ended.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
     with tempfile.TemporaryDirectory(prefix="bosun-") as directory:
         private = Path(directory)
         _write_playbook(private, steps, host, inventory)
@@ -139,8 +144,7 @@ def _as_the_core_gave_it(event: Mapping[str, Any]) -> Result:
         why = tail(f"{said.get('msg', '')}\n{said.get('module_stderr', '')}", 4).removeprefix("Task failed: ")
         error = CrewError("ansible-failed", f"Ansible failed on {host}: {why}", "Mend that, then run this again.")
         if said.get("unreachable"):
-            found = f"{host} gave no answer, so its state is unknown: {why}"
-            error = CrewError("unreachable", found, "Run this again when the host can be reached.", unreachable=True)
+            error = unreachable(host, why)
         return {"changed": False, **error.as_result()}
     result = {key: value for key, value in said.items() if not key.startswith(_ADDED_BY_ANSIBLE)}
     # Ansible's own warnings, such as the one about finding Python, are mixed in. The core's each name a task.

@@ -30,11 +30,19 @@ def test_an_untried_program_gets_its_flags_its_brief_and_the_doorbell(world, nam
     assert world.send("t1", "Hello")["rung"] and eventually(lambda: "instruction waiting" in noted())
 
 
-@pytest.mark.parametrize("command", ["exec claude", "cd . && env A=1 claude --verbose"])
+@pytest.mark.parametrize(
+    "command", ["exec claude", "cd . && env A=1 claude -v", "cd .\nclaude", "cat - | claude", "nice -n 10 claude"]
+)
 def test_a_known_agent_behind_a_wrapper_keeps_its_dialogs_safe(world, command):
     stand_in(world, "claude")
     assert world.spawn("t1", "--command", command)["harness"] == "claude"
     assert world.send("t1", "hi")["reason"] == "dialog-possible"
+
+
+def test_any_commands_menu_is_not_answered(world):
+    world.spawn("t1", "--command", "echo 'Delete it all?'; echo '> 1. Yes'; read answer")
+    eventually(lambda: "Yes" in world.screen())
+    assert world.send("t1", "hi")["reason"] == "dialog"
 
 
 def test_an_unread_screen_is_not_typed_into_while_it_may_show_a_dialog(world):

@@ -98,3 +98,15 @@ def test_bodies_and_secrets_reach_neither_the_output_nor_syslog(crew):
     logged = (crew.root / "syslog").read_text()
     assert "the spy works" in logged
     assert "swordfish" not in logged + run.output + str(run.events)
+
+
+def test_a_message_that_was_cut_at_an_assignment_is_refused(world):
+    run = playbook(world, "steer", "-e", "crew_message=export DEBUG=1", status=2, crew_task="t1", crew_message_id="m")
+    assert "cut-variable" in run.output
+
+
+def test_a_command_beats_the_inventorys_harness_and_a_number_is_no_message_id(world):
+    task = {"crew_task": "t1", "crew_project": world.project, "crew_watch": False}
+    playbook(world, "spawn", crew_harness="claude", crew_command="sleep 600", **task)
+    entries = [{"id": "t1", "message": "hi", "message_id": 7}]
+    assert "invalid-message-id" in playbook(world, "steer", status=2, crew_tasks=entries, crew_message_id="m").output

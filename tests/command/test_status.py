@@ -22,6 +22,8 @@ def on_a_terminal(world, *arguments, until=None):
         while not (until and until(shown.decode(errors="replace"))):
             shown += os.read(ours, 65536)
         process.send_signal(signal.SIGINT)
+        while more := os.read(ours, 65536):
+            shown += more
     except OSError:
         pass  # The command has ended.
     process.wait()
@@ -120,3 +122,31 @@ def test_attach_goes_to_the_agent_from_outside_tmux_and_from_inside(world):
     eventually(lambda: on_show() == "fm-t1")
     for descriptor in (ours, theirs):
         os.close(descriptor)
+
+
+def test_a_narrow_window_keeps_what_matters(world):
+    spawn_deaf(world, "upgrade-dependencies")
+    (world.worktree("upgrade-dependencies") / "new").touch()
+    say(world, "upgrade-dependencies", "working: running all of the tests after the first of many upgrades")
+    world.env.update(COLUMNS="80", NO_COLOR="1")
+    row = next(line for line in on_a_terminal(world, "status").splitlines() if "upgrade-dependencies" in line)
+    assert all(part in row for part in ("unknown", "1 uncommitted", "working: running"))
+
+
+def test_a_spawn_under_way_needs_nobody_and_a_killed_one_needs_running_again(world):
+    (world.home / "config" / "worktree-acquire").mkdir(parents=True)
+    (world.home / "config" / "worktree-acquire" / "app").write_text("touch ../<slug>.began; sleep 600")
+    spawning = world.start(BOSUN, "spawn", "t1", "--project", "app", "--harness", "shell")
+    eventually((world.root / "t1.began").exists)
+    assert world.bosun("status", env={"FM_TASK_INBOX_GRACE_SECS": "soon"})["tasks"][0]["needs"] == ""
+    spawning.kill()
+    spawning.wait()
+    assert world.bosun("status")["tasks"][0]["command"] == ["spawn", "t1"]
+
+
+def test_a_wait_that_is_cut_short_says_how_to_retry(world):
+    spawn_deaf(world)
+    assert not world.send("t1", "hi", "--wait", "--timeout", "0")["acknowledged"]
+    assert "--message-id" in on_a_terminal(
+        world, "send", "t1", "hi", "--no-watch", "--wait", until=lambda shown: "0:00" in shown
+    )

@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from support.playbooks import ansible_environment
 from support.secondmates import REPLY, give_it_a_task, pending, provision
 from support.steering import body, spawn_deaf, typed, wakes
 from support.world import alive, eventually, tree_state
@@ -79,7 +80,7 @@ def test_typed_commands_are_marked_and_a_marker_is_never_doubled(world):
 
 def test_an_overdue_reply_and_the_crews_wakes_are_each_surfaced_once(world):
     provision(world)
-    corr = world.send("mate", "\ntrue", "--wait")["corr"]
+    corr = world.send("mate", "\n: secret", "--wait")["corr"]
     assert world.bosun("status", "mate")["pending_replies"][0]["corr"] == corr
     entry = world.home / "state" / "pending-replies" / corr
     entry.write_text(re.sub(r"(created|delivered)_epoch=\d+", r"\1_epoch=1000", entry.read_text()))
@@ -88,7 +89,7 @@ def test_an_overdue_reply_and_the_crews_wakes_are_each_surfaced_once(world):
     world.bosun("watch", "--once", "--home", "mate", "--grace", "0", "--attempts", "0")
     world.bosun("watch", "--once")
     assert ["child.inbox" in wake[4] for wake in wakes(world.home)] == [True, False]
-    assert corr in wakes(world.home)[1][4]
+    assert corr in wakes(world.home)[1][4] and "secret" not in wakes(world.home)[1][4]
     world.bosun("wakes", "--clear")
     assert not world.bosun("watch", "--once")["changed"] and wakes(world.home) == []
 
@@ -178,3 +179,24 @@ def test_a_secondmates_own_secondmate_goes_and_comes_back_with_it(world):
     assert not (world.root / "third").exists()
     world.bosun("restore", "mate")
     assert wip.read_text() == "work\n"
+
+
+def test_one_that_has_replied_is_still_brought_back_and_a_home_made_anew_is_still_heard(world):
+    for _ in range(2):
+        assert provision(world)["changed"]
+        world.send("mate", REPLY, "--wait")
+        spawn_deaf(world, "child", "--home", "mate")
+        world.send("child", "hi", "--home", "mate")
+        world.bosun("watch", "--once", "--home", "mate", "--grace", "0", "--attempts", "0")
+        assert any("pass on wake" in action for action in world.bosun("watch", "--once")["actions"])
+        assert world.bosun("status")["tasks"][0]["needs"] == "escalation"
+        world.sh("tmux kill-server; rm -rf mate; sleep 1")
+
+
+def test_an_inventorys_local_host_is_this_machine_and_a_group_is_refused(world):
+    world.env.update(ansible_environment(world))
+    (world.root / "hosts").write_text("[both]\na ansible_connection=local\nb ansible_connection=local\n")
+    assert provision(world, "-i", "hosts", "--host", "both", status=2)["reason"] == "no-host"
+    provision(world, "-i", "hosts", "--host", "a")
+    assert "remote_host" not in world.record("mate")
+    assert give_it_a_task(world, world.root / "mate").exists()

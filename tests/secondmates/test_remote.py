@@ -74,3 +74,15 @@ def test_the_parents_token_is_not_sent_to_another_host(world):
     options = {"task": "mate", "state": "planned", "host": "far", "path": "~/mate", "projects": [str(world.project)]}
     planned = play(world, [module("secondmate_entry", **options)]).result("secondmate_entry")
     assert planned["inheritance"]["projects"] == {"app": "https://localhost/app.git"}
+
+
+def test_the_inventorys_ssh_args_reach_it_and_a_question_is_answered_before_any_pass(world, remote):
+    remote.write_inventory(ansible_host="elsewhere", ansible_ssh_args=f"-C -o ControlMaster=no -F {world.root}/other")
+    (world.root / "other").write_text((world.root / "ssh_config").read_text().replace("Host far", "Host elsewhere"))
+    assert provision(world, "--host", "far", "-i", remote.inventory, path="~/mate")["warnings"] == []
+    world.send("mate", '\necho "blocked [key=db]: which?" >> "$FM_TASK_STATUS"', "--wait")
+    assert world.bosun("status")["tasks"][0]["needs"] == "decision"
+    world.send("mate", "\ntrue", "--resolve-key", "db")
+    assert world.bosun("status")["tasks"][0]["last_status"].startswith("resolved")
+    remote.unplug()
+    assert "would type it again" in world.run(BOSUN, "send", "mate", "/tmp/x", check=False).stderr

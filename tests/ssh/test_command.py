@@ -100,3 +100,13 @@ def test_what_stops_ansible_is_a_plain_error(world, remote):
     # With nothing but the command's own path to go by, as after `pipx install`.
     done = world.run(BOSUN, "doctor", "--json", "-i", remote.inventory, env={"PATH": f"{world.bin}:/bin"}, check=False)
     assert done.returncode == 1 and "/no/python" in json.loads(done.stdout)["msg"]
+
+
+def test_a_command_that_is_ended_leaves_no_message_behind(world, remote):
+    remote.spawn("t1", "--command", "sleep 600")
+    sending = world.start(
+        BOSUN, "send", "t1", "secret", "--wait", "--no-watch", "-i", remote.inventory, "--host", "far"
+    )
+    eventually((remote.inbox() / "001.msg").exists)
+    sending.terminate()
+    assert sending.wait() != 0 and list(world.temp.glob("bosun-*")) == []

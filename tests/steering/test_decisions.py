@@ -53,3 +53,8 @@ def test_a_captain_hold_is_answered_and_a_failure_says_not_to_resend(world, ledg
     assert not world.send("t1", *arguments)["changed"]
     assert (world.home / "answers").read_text() == "t1-decision-ship\tgo ahead\t\n"
     assert waiting(world.inbox()) == ["001.msg"]
+
+
+def test_a_replay_closes_a_key_that_was_open_when_it_was_first_sent(world, ledger):
+    world.send("t1", "postgres", "--message-id", "m")
+    assert world.send("t1", "postgres", "--message-id", "m", "--resolve-key", "db")["actions"] == ["t1: resolve db"]

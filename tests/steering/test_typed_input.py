@@ -5,7 +5,7 @@ from support.world import eventually
 def test_only_a_harnesss_own_command_is_typed(world):
     spawn_deaf(world)
     for _ in range(2):
-        assert world.send("t1", "/compact keep; the #{plan};", "--message-id", "m")["typed"]
+        assert world.send("t1", "/compact keep; the #{plan};", "--message-id", "m")["warnings"]
     assert typed(world) == ["/compact keep; the #{plan};"] * 2
     (world.root / "file").write_text("/compact")
     steers = (["/etc/hosts is wrong"], ["/tmp is full"], ["$skill"], ["/two\nlines"], ["--file", "file"])
@@ -37,6 +37,12 @@ def test_typing_fails_rather_than_spoil_a_draft_or_reach_a_dead_agent(world):
     eventually(lambda: "shell agent>" in world.screen())
     world.tmux("send-keys", "-t", world.record()["tmux_pane"], "draft")
     eventually(lambda: "draft" in world.screen())
-    assert world.send("t1", "/clear", status=3)["reason"] == "draft"
+    window = world.record()["window"]
+    assert world.send(window, "/clear", status=3)["reason"] == "draft"
     world.tmux("kill-server")
-    assert world.send("t1", "/clear", status=1)["reason"].startswith("agent-")
+    assert world.send(window, "/clear", status=1)["reason"].startswith("agent-")
+
+
+def test_the_shell_agent_has_no_commands_of_its_own(world):
+    world.spawn()
+    assert world.send("t1", "/health returns 500", "--wait")["acknowledged"]

@@ -82,3 +82,12 @@ def test_a_broken_record_does_not_stop_the_pass(world):
     (world.home / "state" / "a.meta").write_text("garbage")
     result = world.bosun("watch", "--once", "--grace", "0", status=3)
     assert [(row["failed"], row.get("rung")) for row in result["tasks"]] == [(True, None), (False, True)]
+
+
+def test_the_notifier_may_run_bosun_and_its_failure_is_a_wake(world):
+    spawn_deaf(world)
+    script = "#!/bin/sh\nbosun ring t1 --force --no-watch && touch rang\necho broken >&2\nexit 7\n"
+    (world.home / "config" / "wake-command").write_text(script)
+    world.send("t1", "hi")
+    world.bosun("watch", "--once", "--grace", "0", "--attempts", "0")
+    assert (world.home / "rang").exists() and "status 7. broken" in wakes(world.home)[1][4]

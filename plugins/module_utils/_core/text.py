@@ -58,3 +58,9 @@ def size(count: float) -> str:
             return f"{count:.0f} {unit}"
         count /= 1000
     return f"{count:.1f} GB"
+
+
+def nearest(mistyped: str, among: Sequence[str]) -> str | None:
+    import difflib
+
+    return next(iter(difflib.get_close_matches(mistyped, among, n=1)), None)

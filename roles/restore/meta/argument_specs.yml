@@ -6,7 +6,7 @@ argument_specs:
     author: The bosun.crew maintainers
     description:
       - Runs M(bosun.crew.salvage_restore). Its result is left in C(crew_result). The role C(bosun.crew.spawn) then
-        starts the agents again.
+        starts the agents again, given C(crew_relaunch=true).
     options:
       crew_home:
         description: The home on the host. By default the host's E(FM_HOME).

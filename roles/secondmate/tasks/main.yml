@@ -23,7 +23,7 @@
         after: "{{ __crew_secondmate_plan.tasks }}"
         charter: "{{ crew_charter }}"
         charter_file: "{{ crew_charter_file }}"
-        harness: "{{ crew_harness }}"
+        harness: "{{ crew_harness if crew_command is none else none }}"
         command: "{{ crew_command }}"
         backend: "{{ crew_backend }}"
         model: "{{ crew_model }}"

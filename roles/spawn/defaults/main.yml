@@ -10,7 +10,7 @@ crew_timeout: 60
 crew_fetch: true
 crew_brief: null
 crew_brief_file: null
-crew_kind: ship
+crew_kind: null
 crew_mode: null
 crew_harness: null
 crew_command: null

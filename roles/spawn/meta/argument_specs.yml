@@ -48,9 +48,8 @@ argument_specs:
         description: A file on the controller, in place of O(crew_brief).
         type: str
       crew_kind:
-        description: A V(ship) delivers commits, and a V(scout) a report.
+        description: A V(ship), the default, delivers commits, and a V(scout) a report.
         type: str
-        default: ship
       crew_mode:
         description: How a ship delivers its commits. By default the mode that its brief states, or V(local-only).
         type: str

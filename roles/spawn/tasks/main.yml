@@ -8,7 +8,7 @@
       brief_file: "{{ crew_brief_file }}"
       kind: "{{ crew_kind }}"
       mode: "{{ crew_mode }}"
-      harness: "{{ crew_harness }}"
+      harness: "{{ crew_harness if crew_command is none else none }}"
       command: "{{ crew_command }}"
       backend: "{{ crew_backend }}"
       model: "{{ crew_model }}"

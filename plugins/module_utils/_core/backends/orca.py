@@ -6,12 +6,12 @@ import re
 import sys
 
 from ..errors import CrewError
+from ..home.acquisition import ORCA_WORKTREE_KEY
 from ..host import programs
 from . import client, keystrokes, titles
 from .base import Endpoint, Look, Opening, Presence, Screen, unknown_on_error
 from .client import Reply
 
-WORKTREE_KEY = "orca_worktree_id"
 _PTY_KEY = "bosun_orca_pty"
 _KEYS = {"Enter": "--enter", "Escape": "--text=\x1b", "C-c": "--interrupt"}
 _MOST_LINES = 1000
@@ -78,14 +78,19 @@ class Orca(Endpoint):
 
     @classmethod
     def open(cls, opening: Opening) -> dict[str, str]:
-        worktree, title = opening.acquired[WORKTREE_KEY], titles.plain(opening.task)
+        worktree, title = opening.acquired[ORCA_WORKTREE_KEY], titles.plain(opening.task)
         # Orca types the command into a shell.
         command = f"--command={keystrokes.exec_line(opening.argv)}"
         terminal = call("terminal", "create", f"--worktree=id:{worktree}", f"--title={title}", command)["terminal"]
-        return {"window": title, WORKTREE_KEY: worktree, "terminal": terminal["handle"].text, _PTY_KEY: _pty(terminal)}
+        return {
+            "window": title,
+            ORCA_WORKTREE_KEY: worktree,
+            "terminal": terminal["handle"].text,
+            _PTY_KEY: _pty(terminal),
+        }
 
     def _find(self) -> Reply | None:
-        known, pty = terminals(self.recorded(WORKTREE_KEY)), self.record.get(_PTY_KEY)
+        known, pty = terminals(self.recorded(ORCA_WORKTREE_KEY)), self.record.get(_PTY_KEY)
         for terminal in known:
             if terminal["handle"].text == self.recorded("terminal") or (pty and _pty(terminal) == pty):
                 return terminal

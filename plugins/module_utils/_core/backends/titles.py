@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ..home.layout import Home, Task, digest
-from ..host import files
+from ..home.mate import Mate
 
 
 def of_home(home: Home) -> str:
@@ -18,7 +18,7 @@ def plain(task: Task) -> str:
 
 def tagged(task: Task) -> str:
     """For programs that hold every home's tasks in one list."""
-    secondmate = (files.read(task.home.root / ".fm-secondmate-home") or "").strip()
+    secondmate = Mate(task.home.root).owner()
     owner = f"2ndmate-{secondmate}" if secondmate else "firstmate"
     return f"fm-{owner}-{digest(task.home.root)[:8]}-{task.id}"
 

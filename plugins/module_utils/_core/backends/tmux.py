@@ -10,7 +10,7 @@ from functools import cached_property
 
 from ..errors import CrewError
 from ..host import programs
-from . import titles
+from . import client, titles
 from .base import TOKEN_KEY, Endpoint, Look, Opening, Presence, Screen
 
 _OLDEST = (3, 2)
@@ -33,7 +33,7 @@ def _tmux(socket: str | None, *commands: Sequence[str], stdin: str = "") -> str:
     environment.pop("TMUX", None)
     done = programs.run(argv[:-1], env=environment, stdin=stdin)
     if done.returncode or (done.stderr and not done.stdout):
-        raise CrewError("terminal-failed", f"tmux said: {done.stderr.strip()}.", "See whether tmux works by itself.")
+        raise client.failed("tmux", done.stderr)
     return done.stdout
 
 
@@ -43,7 +43,7 @@ class Tmux(Endpoint):
         said = programs.run([_program(), "-V"]).stdout.strip()
         version = re.search(r"(\d+)\.(\d+)", said)
         if version and tuple(map(int, version.groups())) < _OLDEST:
-            raise CrewError("program-too-old", f"{said} is too old.", "Install tmux 3.2 or later.")
+            raise client.too_old(said, "tmux 3.2")
 
     @classmethod
     def open(cls, opening: Opening) -> dict[str, str]:

@@ -53,7 +53,13 @@ def _in_words(result: Result, prefix: str, check: bool) -> None:
     if result["failed"] and not failures:
         complain(f"{prefix or 'bosun: '}{_explained(result)}")
     if "retry" in result:
-        complain(f"It may have been delivered. This delivers it once, whether or not it was:\n  {result['retry']}")
+        complain(in_doubt(result["retry"], result["may_be_typed"]))
+
+
+def in_doubt(retry: str, may_be_typed: bool) -> str:
+    if may_be_typed:
+        return f"It may have been typed as a command, and this would type it again; see `bosun peek` first:\n  {retry}"
+    return f"It may have been delivered. This delivers it once, whether or not it was:\n  {retry}"
 
 
 def _explained(failure: Result) -> str:

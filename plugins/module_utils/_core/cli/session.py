@@ -11,6 +11,7 @@ from .. import api
 from ..api import Step
 from ..errors import CrewError, UsageError
 from ..operations.plan import Result
+from ..text import nearest
 from . import output
 
 Remote = Callable[[Sequence[Step], bool, "str | None", "str | None"], "dict[str, Result]"]
@@ -59,8 +60,21 @@ class Session:
         if not found and task_ids and silent:
             raise CrewError("unreachable", f"{', '.join(silent)} could not be asked.", "Name the host with --host.")
         if len(found) != 1 or (len(hosts) > 1 and not known[found[0]].issuperset(task_ids)):
+            everything = {task: host for host, tasks in known.items() for task in tasks}
+            if not found and task_ids and (close := nearest(task_ids[0], list(everything))):
+                hint = f"Did you mean {close}, on {everything[close]}?"
+                raise CrewError("unknown-task", f"No host has a task {task_ids[0]}.", hint)
             raise UsageError("no-host", f"The inventory has {', '.join(hosts)}.", "Name one with --host.")
         self.host = found[0]
+
+    def host_over_ssh(self) -> str:
+        """The one host that is meant, or nothing if that is this machine."""
+        hosts = self.with_progress(("host_info", {})) if self.is_remote else {}
+        if len(hosts) > 1:
+            raise UsageError("no-host", f"That is several hosts: {', '.join(hosts)}.", "Name one with --host.")
+        self.host = next((host for host, result in hosts.items() if result["ssh"] or result["failed"]), None)
+        self.is_remote = bool(self.host)
+        return self.host or ""
 
     def command_line(self, host: str, words: Sequence[str]) -> str:
         """A command that a person can paste, which goes to the same home as this one."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Iterator
 
@@ -19,10 +20,11 @@ from .session import Results, Session
 
 _SECONDS_BETWEEN_LOOKS = 2
 _WIDTH_OF_A_PIPE = 240
+_WIDEST_CELL = 24
 _COLOURS = {"working": "green", "idle": "cyan", "waiting": "yellow", "dead": "red", "broken": "red"}
 _NEEDS = {
     "dialog": "shows a dialog",
-    "escalation": "has not read a steer",
+    "escalation": "has left a steer unanswered",
     "broken": "has a broken record",
     "interrupted": "was interrupted",
     "dead": "has died",
@@ -45,8 +47,10 @@ def show(session: Session, step: Step) -> int:
         return session.report(results)
     console = _console()
     for part in _parts(session, results):
-        # A command must stay on one line to be pasted.
-        console.print(part, soft_wrap=isinstance(part, Text))
+        with console.capture() as drawn:
+            # A command must stay on one line to be pasted.
+            console.print(part, soft_wrap=isinstance(part, Text))
+        print(re.sub(r" +$", "", drawn.get(), flags=re.MULTILINE), end="")
     return output.exit_status(results)
 
 
@@ -88,13 +92,17 @@ def _parts(session: Session, results: Results) -> Iterator[RenderableType]:
 
 
 def _table(rows: list[tuple[str, Result]], with_host: bool) -> Table:
-    table = Table(box=None, pad_edge=False)
-    for heading in ["HOST"] * with_host + ["TASK", "AGENT", "BRANCH", "INBOX"]:
-        table.add_column(heading, no_wrap=heading != "INBOX")
-    table.add_column("LAST STATUS", overflow="fold")
+    """In a narrow window, names and counts stay whole and the last status is cut."""
+    table = Table(box=None, pad_edge=False, expand=True)
+    for heading in ["HOST"] * with_host + ["TASK", "AGENT"]:
+        table.add_column(heading, no_wrap=True)
+    for heading in ("BRANCH", "INBOX"):
+        table.add_column(heading, max_width=_WIDEST_CELL)
+    table.add_column("LAST STATUS", ratio=1, width=_WIDEST_CELL - 5, no_wrap=True)
     for host, row in rows:
         said = row["detail"] if row["agent"] == "broken" else row["last_status"] or row["detail"]
-        cells = [Text(row["id"], "bold"), _agent(row), Text(_branch(row)), Text(_inbox(row)), Text(one_line(said))]
+        usual = {**row, "branch": ""} if row["branch"] == f"fm/{row['id']}" else row
+        cells = [Text(row["id"], "bold"), _agent(row), Text(_branch(usual)), Text(_inbox(row)), Text(one_line(said))]
         table.add_row(*[Text(host)] * with_host, *cells)
     return table
 
@@ -105,7 +113,7 @@ def _agent(row: Result) -> Text:
 
 def _branch(row: Result) -> str:
     ahead, changes = row["ahead"], row["uncommitted"]
-    return " ".join(filter(None, (row["branch"], ahead and f"+{ahead}", changes and f"({changes} uncommitted)")))
+    return ", ".join(filter(None, (row["branch"], ahead and f"{ahead} ahead", changes and f"{changes} uncommitted")))
 
 
 def _inbox(row: Result) -> str:

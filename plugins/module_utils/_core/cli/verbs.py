@@ -12,19 +12,19 @@ from .. import api
 from ..api import Step
 from ..errors import CrewError, UsageError
 from ..home.layout import Home
-from ..inbox.records import LARGEST_BODY
+from ..host.files import LARGEST_INPUT
+from ..operations import watcher
 from . import output
 from .session import Results, Session
 
-_WATCHER = ("watch", "grace", "attempts")
 _SECONDS_TO_WAIT = 600
 
 
 def _read(name: str) -> bytes:
     """One byte more than the limit is enough for the operation to refuse it."""
     try:
-        with sys.stdin.buffer if name == "-" else open(name, "rb") as file:
-            return file.read(LARGEST_BODY + 1)
+        with open(0 if name == "-" else name, "rb") as file:
+            return file.read(LARGEST_INPUT + 1)
     except OSError as error:
         raise UsageError("unreadable-file", f"{name} cannot be read: {error.strerror}.", "Check the path.") from None
 
@@ -40,7 +40,7 @@ def _agent(session: Session) -> dict[str, Any]:
         if not assigned and name not in os.environ:
             raise UsageError("invalid-env", f"The variable {name} is not set.", "Set it, or give NAME=VALUE.")
         variables[name] = value if assigned else os.environ[name]
-    names = ("harness", "command", "model", "effort", "bypass_permissions", *_WATCHER)
+    names = ("harness", "command", "model", "effort", "bypass_permissions", *watcher.OPTIONS)
     return session.options(*names, env=variables or None)
 
 
@@ -82,17 +82,24 @@ def send(session: Session) -> int:
         return session.carry_out(("terminal_input", typing))
     message_id = os.urandom(8).hex() if given.message_id is None else given.message_id
     content = os.fsencode(given.text) if given.file is None else _read(given.file)
-    wait = (given.timeout or _SECONDS_TO_WAIT) if given.wait or given.timeout else None
+    wait = _SECONDS_TO_WAIT if given.wait and given.timeout is None else given.timeout
     steps: list[Step] = [
         ("inbox_enqueue", session.options("resolve_keys", content=content, message_id=message_id, **target)),
-        ("doorbell_ring", session.options(*_WATCHER, wait=wait, **target)),
+        ("doorbell_ring", session.options(*watcher.OPTIONS, wait=wait, **target)),
     ]
-    if (given.text or "").startswith(("/", "$")):
+    may_be_typed = (given.text or "").startswith(("/", "$"))
+    if may_be_typed:
         steps.insert(0, ("terminal_input", {**typing, "only_if_command": True}))
-    results = session.with_progress(*steps)
+    try:
+        results = session.with_progress(*steps)
+    except KeyboardInterrupt:
+        output.complain(output.in_doubt(_retry(session, message_id), may_be_typed))
+        raise
     for result in results.values():
         if result["failed"] and result.get("unreachable"):
-            result.update(message_id=message_id, retry=_retry(session, message_id))
+            result.update(message_id=message_id, retry=_retry(session, message_id), may_be_typed=may_be_typed)
+        elif result.get("typed") and (wait or given.message_id):
+            result["warnings"].append(f"{given.id}: it was typed as a command and not stored; a file is always a steer")
     return session.report(results)
 
 
@@ -106,7 +113,9 @@ def _retry(session: Session, message_id: str) -> str:
 def ring(session: Session) -> int:
     if session.given.ids:
         session.choose_host(session.given.ids)
-    return session.carry_out(("doorbell_ring", session.options("force", *_WATCHER, tasks=session.given.ids or None)))
+    return session.carry_out(
+        ("doorbell_ring", session.options("force", *watcher.OPTIONS, tasks=session.given.ids or None))
+    )
 
 
 def dnd(session: Session) -> int:
@@ -116,7 +125,6 @@ def dnd(session: Session) -> int:
 
 
 def watch(session: Session) -> int:
-    from ..operations import watcher
     from ..operations.watching import Watcher
 
     options = session.options("grace", "attempts")
@@ -208,16 +216,15 @@ def attach(session: Session) -> int:
 
 
 def secondmate(session: Session) -> int:
-    session.choose_host()
-    check, host = session.given.check, session.host or ""
-    entry = session.options("path", "projects", "summary", "scope", *_WATCHER, task=session.given.id, host=host)
+    check, host = session.given.check, session.host_over_ssh()
+    entry = session.options("path", "projects", "summary", "scope", *watcher.OPTIONS, task=session.given.id, host=host)
     planned = api.call("secondmate_entry", {**entry, "state": "planned"}, check)
     if planned["failed"]:
         return session.report({"": planned})
     options = {**_agent(session), **session.options("backend"), **_text(session, "charter"), "after": planned["tasks"]}
     del options["home"]
-    made, *others = session.with_progress(("secondmate_home", options)).values()
-    if made["failed"] or others:
+    (made,) = session.with_progress(("secondmate_home", options)).values()
+    if made["failed"]:
         return session.report({"": made})
     registered = api.call("secondmate_entry", {**entry, "ssh": made.get("ssh"), "after": made["tasks"]}, check)
     return session.report({"": api.merged([planned, made, registered])})

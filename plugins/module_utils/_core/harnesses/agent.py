@@ -101,13 +101,12 @@ class Agent:
             return Ring(FAILED, error.reason, error.found)
         return Ring(SKIPPED if trouble.state == DEAD else FAILED, trouble.state, trouble.detail)
 
-    def stop(self) -> list[Process]:
+    def stop(self) -> None:
         """End the agent and everything that it started. Its terminal stays."""
         leaders = self.leaders()
         self.harness.interrupt()
-        ended = reaper.reap(self.task.marker, leaders)
+        reaper.reap(self.task.marker, leaders)
         self.harness.clean_up()
-        return ended
 
     def close_terminal(self) -> None:
         """Close it if it is ours."""

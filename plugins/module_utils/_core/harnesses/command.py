@@ -1,4 +1,4 @@
-"""Any command as an agent. It runs as given, and nothing is known of its screen."""
+"""Any command as an agent. It runs as given, and of its screen only a plain dialog is recognised."""
 
 from __future__ import annotations
 
@@ -8,12 +8,12 @@ import shlex
 
 from ..errors import UsageError
 from ..host import programs
-from . import NAMES
-from .base import Harness, Launch, Settings, Start
+from . import NAMES, named, screens
+from .base import UNKNOWN, WAITING, Harness, Launch, Reading, Settings, Start
 
 _SHELL_SYNTAX = r"[|&;<>()$`\\*?\[\]{}~#!\n]"
-_SEPARATORS = (";", "&&", "||", "(")
-_WRAPPERS = ("exec", "env", "command", "nice", "nohup", "time", "caffeinate")
+_WRAPPERS = ("exec", "env", "command", "nice", "nohup", "time", "timeout", "caffeinate", "sudo", "npx", "bunx")
+_ROWS_OF_A_DIALOG = 8
 
 
 def _words(command: str) -> list[str]:
@@ -35,9 +35,12 @@ def base_name(command: str) -> str:
 
     Otherwise its dialogs would go unseen, and a doorbell's Enter would answer one.
     """
-    words = [word for word in _words(command) if word not in _WRAPPERS and not re.match(r"\w+=|-", word)]
-    run = [os.path.basename(word) for before, word in zip([";", *words], words) if before in _SEPARATORS]
-    name = next((name for name in run if name in NAMES), run[0] if run else "")
+    agents = {named(name).program: name for name in NAMES if named(name).program}
+    for words in filter(None, map(_words, re.split(r"[;&|(\n]", command))):
+        for word in words if words[0] in _WRAPPERS else words[:1]:
+            if os.path.basename(word) in agents:
+                return agents[os.path.basename(word)]
+    name = os.path.basename(next((word for word in _words(command) if word != "exec"), ""))
     return name if re.fullmatch(r"[\w.+-]+", name) else "sh"
 
 
@@ -73,3 +76,7 @@ class Command(Harness):
         listed = path.split(os.pathsep)
         usual = [place for place in programs.search_path(path) if place not in listed and os.path.isdir(place)]
         return Start(argv, {"PATH": os.pathsep.join([path, *usual])})
+
+    def read(self) -> Reading:
+        last_rows = [row for row in screens.rows(self.endpoint.screen()) if row.strip()][-_ROWS_OF_A_DIALOG:]
+        return Reading(WAITING if screens.shows_dialog(last_rows) else UNKNOWN)

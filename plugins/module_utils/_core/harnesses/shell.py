@@ -9,7 +9,8 @@ import sys
 from pathlib import Path
 
 from ..home import brief
-from ..host import programs
+from ..home.layout import digest
+from ..host import files, programs
 from ..inbox.records import Inbox
 from ..text import without_styles
 from .base import IDLE, UNKNOWN, WORKING, Harness, Launch, Reading, Settings, Start
@@ -19,6 +20,7 @@ _RUNNING = "shell agent: running"
 
 
 class Shell(Harness):
+    command_prefixes = ""
     seconds_to_settle = 0
 
     @classmethod
@@ -64,10 +66,10 @@ def main() -> None:
     # A handler, unlike ignoring the signal, is not inherited: C-c ends the running script and not the agent.
     signal.signal(signal.SIGINT, lambda *_: None)
     inbox, resumed = Inbox(Path(os.environ["FM_TASK_INBOX"])), sys.argv[1] == "resume"
-    briefed = inbox.path / ".briefed"
-    if not briefed.exists():
-        _run("the brief", os.fsencode(brief.instructions(Path(os.environ["FM_TASK_BRIEF"]))))
-        briefed.touch()
+    script, briefed = brief.instructions(Path(os.environ["FM_TASK_BRIEF"])), inbox.path / ".briefed"
+    if files.read(briefed) != digest(script):
+        _run("the brief", os.fsencode(script))
+        files.write(briefed, digest(script))
     if resumed:
         _drain(inbox)
     while True:

@@ -20,9 +20,13 @@ READY = "ready"
 REMOVING = "removing"
 RETIRING = "retiring"
 RESTORING = "restoring"
+FINISHED_BY = {REMOVING: "teardown", RETIRING: "teardown", RESTORING: "restore"}
 
 ORCA = "orca"
 TREEHOUSE = "treehouse"
+# The record keys by which those two know a tree.
+ORCA_WORKTREE_KEY = "orca_worktree_id"
+LEASE_KEY = "treehouse_lease_id"
 
 
 class Acquisition(NamedTuple):
@@ -54,7 +58,7 @@ class Acquisition(NamedTuple):
         return keys if self.provider in (TREEHOUSE, ORCA) else {**keys, "worktree_provider": self.provider}
 
     def require_settled(self, task: Task) -> None:
-        verb = {REMOVING: "teardown", RETIRING: "teardown", RESTORING: "restore"}.get(self.phase)
+        verb = FINISHED_BY.get(self.phase)
         if verb:
             found = f"The {verb} of {task.id} was interrupted"
             raise Refusal(Finding("interrupted", found, f"Finish it with `bosun {verb} {task.id}`."))
@@ -75,7 +79,7 @@ def load(task: Task, record: Record | None) -> Acquisition | None:
     if record.get("backend") == ORCA:
         provider = f"{provider} on an Orca record" if "worktree_provider" in record else ORCA
     if acquired is None:
-        keys = {key: record[key] for key in ("orca_worktree_id", "terminal") if key in record}
+        keys = {key: record[key] for key in (ORCA_WORKTREE_KEY, "terminal") if key in record}
         return Acquisition(READY, record["project"], provider, record["worktree"], task.branch, keys=keys)
     return acquired._replace(project=record["project"], worktree=record["worktree"], provider=provider)
 

@@ -11,9 +11,9 @@ from ..host import files
 from ..text import utc
 from .layout import Task
 
-LARGEST = 16 * 1024 * 1024
 _SEPARATOR = "<!-- bosun.crew added what follows. -->"
 _INBOX_HEADING = "# Firstmate instruction inbox"
+_SCOUT = "You are a scout, and your worktree is scratch."
 _NOTE = "## Progress note"
 
 _DELIVERY = {
@@ -27,7 +27,7 @@ KINDS = ("ship", "scout")
 
 def normalised(text: str, source: str = "The brief") -> str:
     content = text.encode(errors="surrogateescape")
-    if len(content) > LARGEST:
+    if len(content) > files.LARGEST_INPUT:
         raise UsageError("brief-too-large", f"{source} is over 16 MiB.", "Refer to the bulk of it by path.")
     return files.decode_handwritten(content, source)
 
@@ -54,10 +54,18 @@ def stated_mode(text: str) -> str | None:
     return stated[1] if stated else None
 
 
+def terms_given(path: Path) -> dict[str, str]:
+    """The kind or the mode that our own section of a brief states."""
+    text = files.read(path) or ""
+    ours = text[len(without_ours(text)) :]
+    mode = stated_mode(ours)
+    return {"mode": mode} if mode else {"kind": "scout"} if _SCOUT in ours else {}
+
+
 def delivery(task: Task, text: str, kind: str, mode: str, branch: str) -> str:
     """The section on what to deliver, unless the text has one."""
     if kind == "scout":
-        section = f"# Delivery\n\nYou are a scout, and your worktree is scratch. Write your findings to {task.report}."
+        section = f"# Delivery\n\n{_SCOUT} Write your findings to {task.report}."
         return "" if _names(text, task.report) and "scout" in text.lower() else section
     section = (
         f"# Delivery\n\nDelivery contract: mode={mode}\n\n"

@@ -5,11 +5,12 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ..errors import CrewError, UsageError
 from ..host import files
+from ..text import nearest
 
 FOLDERS = ("config", "data", "projects", "state")
 
@@ -140,15 +141,13 @@ class Task:
             if named and path.is_absolute() and os.path.lexists(path) and files.is_private_directory(path):
                 files.remove_tree(path)
 
-    def nearest(self) -> str | None:
+    def nearest(self, among: Sequence[str] | None = None) -> str | None:
         """The task that a mistyped id probably meant."""
-        import difflib
-
-        return next(iter(difflib.get_close_matches(self.id, self.home.task_ids(), n=1)), None)
+        return nearest(self.id, self.home.task_ids() if among is None else among)
 
     def unknown(self) -> CrewError:
         if self.acquired.exists():
             return CrewError("not-launched", f"Task {self.id} has a worktree but no agent yet.", "Spawn it first.")
-        nearest = self.nearest()
-        hint = f"Did you mean {nearest}?" if nearest else "`bosun status` lists the tasks."
+        meant = self.nearest()
+        hint = f"Did you mean {meant}?" if meant else "`bosun status` lists the tasks."
         return CrewError("unknown-task", f"There is no task {self.id} in {self.home.root}.", hint)

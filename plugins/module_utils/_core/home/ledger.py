@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,6 +38,14 @@ def parse(line: str) -> Entry:
 def read(path: Path) -> list[Entry]:
     lines = (files.read(path) or "").removeprefix("\ufeff").split("\n")
     return [parse(line.strip()) for line in lines if line.strip()]
+
+
+def not_among(ours: Sequence[str], theirs: Sequence[str]) -> Sequence[str]:
+    """The end of another ledger, which has not been mirrored into this one yet."""
+    mirrored = 0
+    for line in ours:
+        mirrored += mirrored < len(theirs) and line == theirs[mirrored]
+    return theirs[mirrored:]
 
 
 def open_decisions(entries: list[Entry]) -> dict[str, Entry]:

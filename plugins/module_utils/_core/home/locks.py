@@ -11,23 +11,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ..errors import CrewError, UsageError
-from ..host import files, processes
+from ..errors import CrewError
+from ..host import files, processes, programs
 
 _SECONDS_TO_WRITE_A_PID = 2
-
-
-def seconds_from_environment(name: str, default: float) -> float:
-    value = os.environ.get(name, "").strip()
-    if value and not (value.isascii() and value.replace(".", "", 1).isdigit()):
-        raise UsageError("invalid-setting", f"{name} is {value!r}.", "Set it to a number, zero or more.")
-    return float(value) if value else default
 
 
 @contextmanager
 def held(path: Path, timeout: float | None = None) -> Iterator[None]:
     if timeout is None:
-        timeout = seconds_from_environment("FM_TASK_INBOX_LOCK_WAIT_SECS", 5)
+        timeout = programs.number_from_environment("FM_TASK_INBOX_LOCK_WAIT_SECS", 5)
     lock = _Lock(path)
     try:
         if not processes.wait_until(lock.take, timeout, longest_pause=0.01):
@@ -41,6 +34,10 @@ def held(path: Path, timeout: float | None = None) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def is_held(path: Path) -> bool:
+    return path.is_symlink() and not _stale(path)
 
 
 def remnants(path: Path) -> list[str]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..errors import Finding
 from ..host import files, programs
+from ..text import one_line
 from . import record as records
 
 MARKER = ".fm-secondmate-home"
@@ -32,6 +33,10 @@ class Mate:
 
     def environment(self, given: Mapping[str, str]) -> dict[str, str]:
         return {"FM_HOME": str(self.root), "PATH": f"{self.shim.parent}{os.pathsep}{given.get('PATH', os.defpath)}"}
+
+    def reply_lines(self) -> list[str]:
+        # A last line without its newline may still be being written.
+        return [*filter(None, map(one_line, (files.read(self.replies) or "").split("\n")[:-1]))]
 
     def owner(self) -> str:
         return (files.read(self.marker) or "").strip()

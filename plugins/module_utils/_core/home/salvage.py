@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
 import time
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from typing import Any
 from ..host import files
 from .layout import Home, Task
 
+_ENDINGS = ".ended"
 # What firstmate keeps for a task in state/<id>.<name>. Its watcher would go on acting on these.
 _OF_FIRSTMATE = (
     *("busy-gen", "busy-state", "turn-ended", "check.sh", "check-trust", "pi-ext.ts", "herdr-presentation"),
@@ -101,5 +103,12 @@ def every(home: Home, task_id: str | None = None, whole: bool = True) -> list[Sa
 
 def left_by_earlier_task(task: Task, path: Path, started: float) -> bool:
     """`data/<id>/` outlives a teardown. A brief or a report from before one is not that of the id's next task."""
-    endings = (salvage.manifest()["created"] for salvage in every(task.home, task.id))
+    purged = re.findall(r"^[0-9]+\.[0-9]+$", files.read(task.data / _ENDINGS) or "", re.MULTILINE)
+    endings = [*map(float, purged), *(salvage.manifest()["created"] for salvage in every(task.home, task.id))]
     return path.exists() and any(path.stat().st_mtime <= ended <= started for ended in endings)
+
+
+def remember_ending(task: Task, when: float) -> None:
+    """For `left_by_earlier_task`, once the salvage that told it has been purged."""
+    if task.data.is_dir():
+        files.append_line(task.data / _ENDINGS, f"{when:f}")

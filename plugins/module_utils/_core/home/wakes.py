@@ -42,13 +42,13 @@ class Queue:
     def read(self) -> list[Wake]:
         return [wake for wake in map(_parse, self._rows()) if wake]
 
-    def append(self, kind: str, key: str, payload: str) -> list[str]:
-        """Queue a wake and tell the notifier, unless the same one is queued already. Returns warnings."""
+    def append(self, kind: str, key: str, payload: str) -> Wake | None:
+        """Queue a wake, unless the same one is queued already."""
         fields = (one_line(kind), one_line(key), one_line(payload))
         with locks.held(self._lock):
             queued = self.read()
             if any(wake[2:] == fields for wake in queued):
-                return []
+                return None
             self._mark_downtime()
             counter = self.home.state / ".wake-queue.seq"
             last = (files.read(counter) or "").strip()
@@ -56,7 +56,7 @@ class Queue:
             files.write(counter, f"{seq}\n")
             wake = Wake(int(time.time()), seq, *fields)
             files.append_line(self.path, "\t".join(map(str, wake)))
-        return self._notify(wake)
+        return wake
 
     def clear(self, unwanted: Callable[[Wake], bool]) -> None:
         with locks.held(self._lock):
@@ -72,22 +72,31 @@ class Queue:
             status, generation = kept.groups() if kept else fresh
             files.write(marker, f"{status}:downtime:{generation}\n")
 
-    def _notify(self, wake: Wake) -> list[str]:
-        # A remote secondmate's own wakes go to its parent, which notifies.
+    def notify(self, wake: Wake) -> str | None:
+        """Run `config/wake-command`. Its failure is returned, and queued too, since the watcher has nobody to tell."""
         try:
-            command = None if self.home.parent_route else self.home.setting("wake-command")
-            if command is None:
-                return []
-            environment = {
-                **programs.inherited_environment(),
-                "FM_HOME": str(self.home.root),
-                "BOSUN_WAKE": wake.payload,
-                "BOSUN_WAKE_KIND": wake.kind,
-                "BOSUN_WAKE_KEY": wake.key,
-            }
-            argv = ["/bin/sh", "-c", command, "wake-command", wake.payload]
-            stdin = f"{wake.payload}\n"
-            done = programs.run(argv, cwd=self.home.root, env=environment, stdin=stdin, timeout=_SECONDS_TO_NOTIFY)
+            failure = self._run_notifier(wake)
         except (CrewError, OSError) as error:
-            return [f"config/wake-command did not run: {as_crew_error(error)}"]
-        return [f"config/wake-command ended with {done.returncode}: {tail(done.stderr)}"] if done.returncode else []
+            failure = as_crew_error(error).found
+        if not failure:
+            return None
+        warning = f"config/wake-command failed: {failure}"
+        self.append("check", "wake-command", warning)
+        return warning
+
+    def _run_notifier(self, wake: Wake) -> str | None:
+        # A remote secondmate's own wakes go to its parent, which notifies.
+        script = None if self.home.parent_route else files.read_lines(self.home.config / "wake-command")
+        if not script:
+            return None
+        environment = {
+            **programs.inherited_environment(),
+            "FM_HOME": str(self.home.root),
+            "BOSUN_WAKE": wake.payload,
+            "BOSUN_WAKE_KIND": wake.kind,
+            "BOSUN_WAKE_KEY": wake.key,
+        }
+        argv = ["/bin/sh", "-c", "\n".join(script), "wake-command", wake.payload]
+        stdin = f"{wake.payload}\n"
+        done = programs.run(argv, cwd=self.home.root, env=environment, stdin=stdin, timeout=_SECONDS_TO_NOTIFY)
+        return f"status {done.returncode}. {tail(done.stderr, 2)}" if done.returncode else None

@@ -13,6 +13,9 @@ from typing import Any
 
 from ..errors import CrewError
 
+LARGEST_INPUT = 16 * 1024 * 1024
+"""Of a message, a brief or a charter."""
+
 FORMAT = 1
 """The version of the JSON files that we store. Raising it takes a migration in `read_json`."""
 

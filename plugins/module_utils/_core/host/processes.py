@@ -65,6 +65,19 @@ class ProcTable:
                 found[process.pid] = os.readlink(f"/proc/{process.pid}/cwd")
         return found
 
+    @staticmethod
+    def _pipe(pid: int, descriptor: int) -> str | None:
+        with suppress(OSError):
+            target = os.readlink(f"/proc/{pid}/fd/{descriptor}")
+            return target if target.startswith("pipe:") else None
+        return None
+
+    def piped_from(self, writers: set[int], among: set[int]) -> set[int]:
+        """The pids that come after one of the writers in a pipeline."""
+        pipes = {self._pipe(pid, 1) for pid in writers} - {None} if among else set()
+        readers = {pid for pid in among if self._pipe(pid, 0) in pipes}
+        return readers | self.piped_from(readers, among - readers) if readers else readers
+
 
 class PsTable:
     """macOS and the BSDs. The options used mean the same to Linux's `ps`."""
@@ -115,6 +128,10 @@ class PsTable:
                 # In the C locale lsof writes a backslash and every byte past ASCII as an escape.
                 found[pid] = os.fsdecode(os.fsencode(line[1:]).decode("unicode_escape").encode("latin-1"))
         return {process.pid: found[process.pid] for process in among if process.pid in found}
+
+    def piped_from(self, writers: set[int], among: set[int]) -> set[int]:
+        """`ps` cannot tell."""
+        return set()
 
 
 table: ProcTable | PsTable = ProcTable() if os.path.exists("/proc/self/stat") else PsTable()

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ..errors import CrewError
+from ..errors import CrewError, UsageError
 
 TASK_MARKER = "BOSUN_TASK"
 """The environment variable by which teardown knows a task's processes."""
@@ -49,6 +49,13 @@ def inherited_environment() -> dict[str, str]:
         for name, value in os.environ.items()
         if not name.startswith(_NOT_INHERITED) and name != "FM_TASK_INBOX" and name not in REPOSITORY_VARIABLES
     }
+
+
+def number_from_environment(name: str, default: float) -> float:
+    value = os.environ.get(name, "").strip()
+    if value and not (value.isascii() and value.replace(".", "", 1).isdigit()):
+        raise UsageError("invalid-setting", f"{name} is {value!r}.", "Set it to a number, zero or more.")
+    return float(value) if value else default
 
 
 def search_path(path: str | None = None) -> list[str]:
@@ -104,7 +111,7 @@ def run(
 
 def bosun_command() -> list[str]:
     """The command line that runs this `bosun`, or the copy that replaces it on a host that was shipped one."""
-    directory = Path(__file__).parents[2]
+    directory = Path(__file__).resolve().parents[2]
     current = directory.with_name("current")
     shipped = (directory / "SHIPPED").exists() and current.is_symlink()
     return [sys.executable, str((current if shipped else directory) / "_bosun.py")]

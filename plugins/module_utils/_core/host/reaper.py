@@ -73,33 +73,31 @@ def bystanders(directory: Path, marker: str, leaders: Iterable[Process] = ()) ->
     known = _caller_and_ancestors(everyone) | {process.pid for process in owned(marker, leaders, everyone)}
     others = [process for process in everyone if process.pid not in known]
     inside = {pid for pid, cwd in processes.table.directories(others).items() if f"{cwd}/".startswith(f"{directory}/")}
+    inside -= processes.table.piped_from(_caller_and_ancestors(everyone), inside)
     found = [process for process in others if process.pid in inside]
     # A prompt's `git status` passes through in a moment; a shell or an editor stays.
-    _wait_for_exit(found, 0.2)
+    wait_for_exit(found, 0.2)
     return [process for process in found if processes.running(process.pid, process.started)]
 
 
-def reap(marker: str, leaders: Iterable[Process] = ()) -> list[Process]:
-    """End a task's processes and return them. Each round looks again, since a dying process can start another."""
-    ended: dict[int, Process] = {}
+def reap(marker: str, leaders: Iterable[Process] = ()) -> None:
+    """End a task's processes. Each round looks again, since a dying process can start another."""
     known = list(leaders)
     for signals in [(signal.SIGTERM, signal.SIGCONT)] + [(signal.SIGKILL,)] * _KILL_ROUNDS:
         victims = owned(marker, known)
         if not victims:
-            return list(ended.values())
+            return
         for victim in victims:
-            ended[victim.pid] = victim
             for number in signals:
                 if processes.running(victim.pid, victim.started):
                     with suppress(ProcessLookupError, PermissionError):
                         os.kill(victim.pid, number)
         known += victims
-        _wait_for_exit(victims, _SECONDS_TO_EXIT)
+        wait_for_exit(victims, _SECONDS_TO_EXIT)
     if survivors := ", ".join(map(describe, owned(marker, known))):
         found = f"These processes would not end: {survivors}."
         raise CrewError("processes-survive", found, "End them, then try again.")
-    return list(ended.values())
 
 
-def _wait_for_exit(awaited: list[Process], timeout: float) -> None:
-    processes.wait_until(lambda: not any(processes.running(p.pid, p.started) for p in awaited), timeout)
+def wait_for_exit(awaited: list[Process], timeout: float) -> bool:
+    return processes.wait_until(lambda: not any(processes.running(p.pid, p.started) for p in awaited), timeout)

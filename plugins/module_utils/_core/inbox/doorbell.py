@@ -25,9 +25,8 @@ class Notice(NamedTuple):
     """What a harness is asked to announce."""
 
     line: str
-    oldest: str
-    """The name of the oldest unhandled record."""
     newest: str
+    """The name of the newest unhandled record."""
     repeat: bool
     """Whether every waiting record has been announced before. A repeat waits for a busy agent."""
     step: str = ""

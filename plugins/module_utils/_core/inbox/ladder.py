@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import UsageError
-from ..home.locks import seconds_from_environment
-from ..host import files
+from ..host import files, programs
 from .records import Inbox, number
 
 LONGEST_HOLD = 30 * 60
@@ -24,7 +23,7 @@ class Pace(NamedTuple):
     @classmethod
     def chosen(cls, options: Mapping[str, Any]) -> Pace:
         grace, attempts = (
-            options.get(name, seconds_from_environment(variable, cls._field_defaults[name]))
+            options.get(name, programs.number_from_environment(variable, cls._field_defaults[name]))
             for name, variable in VARIABLES.items()
         )
         if grace < 0 or attempts < 0:

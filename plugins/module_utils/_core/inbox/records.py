@@ -14,7 +14,6 @@ from ..home.layout import digest
 from ..host import files
 from ..text import utc
 
-LARGEST_BODY = 16 * 1024 * 1024
 _SEPARATOR = b"--\n"
 _NAME = re.compile(r"^([0-9]+)\.msg$", re.MULTILINE)
 
@@ -24,14 +23,16 @@ def number(name: str) -> int:
 
 
 def valid_body(body: bytes) -> bytes:
-    if len(body) > LARGEST_BODY:
+    if len(body) > files.LARGEST_INPUT:
         raise UsageError("message-too-large", "The message is over 16 MiB.", "Put it in a file and send the path.")
     if not body or body.isspace():
         raise UsageError("empty-message", "The message is empty.", "Give the text to send.")
     return body
 
 
-def valid_message_id(message_id: str) -> str:
+def valid_message_id(message_id: object) -> str:
+    if not isinstance(message_id, str):
+        raise UsageError("invalid-message-id", f"The message id was read as {message_id!r}.", "Put it in quotes.")
     if not (message_id.strip() and message_id.isprintable() and len(message_id) <= 200):
         raise UsageError("invalid-message-id", "The message id is not valid.", "Use one line of 1 to 200 characters.")
     return message_id

@@ -51,7 +51,11 @@ def _attempt(probe: Callable[[Call], Verdict], call: Call) -> Verdict:
         return probe(call)
     except (CrewError, OSError) as error:
         problem = as_crew_error(error)
-        return Verdict(WARNING if problem.reason == "no-home" else PROBLEM, problem.found, problem.hint)
+        return Verdict(
+            WARNING if problem.reason == "no-home" else PROBLEM,
+            problem.found.removesuffix(problem.hint).strip(),
+            problem.hint,
+        )
 
 
 def _python(call: Call) -> Verdict:

@@ -62,7 +62,7 @@ class _Steer:
         self.plan = plan
         self.task = plan.task
         self.text = _body(plan)
-        self.id = valid_message_id(str(plan.options.get("message_id", "")))
+        self.id = valid_message_id(plan.options.get("message_id", ""))
         self.keys: list[str] = list(dict.fromkeys(plan.options.get("resolve_keys", ())))
         self.record = records.require(self.task)
         self.inbox = Inbox(self.task.inbox)
@@ -114,13 +114,17 @@ class _Steer:
         plan, options = self.plan, {"content": self.body, "message_id": self.id}
         # A replay finds its keys closed, and only the other side knows whether this is one.
         replayed = self.keys and remote.ask(plan.task, self.record, "inbox_enqueue", options, check=True)["replayed"]
+        if self.keys:
+            from . import supervise
+
+            supervise.relay(plan)  # The question may not have been mirrored yet.
         ledger_lines = 0 if replayed else self._check_keys()
         with expecting_reply(plan, self.record, self.text, self.id):
             remote.forward(plan, self.record, "inbox_enqueue", {**options, "ledger_lines": ledger_lines})
         return int(plan.facts["ledger_lines"])
 
     def _check_keys(self) -> int:
-        entries = ledger.read(self.task.status) if self.keys else []
+        entries = ledger.read(self.task.status)
         still_open = ledger.open_decisions(entries)
         for key in self.keys:
             if key not in still_open and not holds.find_open(self.task, key):
@@ -143,6 +147,8 @@ class _Steer:
             if hold := holds.find_open(self.task, key):
                 by_hand = holds.command_by_hand(self.task, hold)
                 self.plan.do(f"answer the hold {hold}", holds.answer, self.task, hold, answer)
+            elif key in ledger.open_decisions(entries):
+                self.plan.warnings.append(f"{key} was asked after this steer was first sent, and stays open")
         except (CrewError, OSError) as error:
             found = f"The steer was delivered, but {key} could not be closed: {as_crew_error(error).found}"
             raise CrewError("decision-not-closed", found, f"So do not resend; close it with: {by_hand}") from None

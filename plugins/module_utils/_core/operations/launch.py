@@ -15,7 +15,7 @@ from ..home import acquisition, brief, gate, ledger
 from ..home import record as records
 from ..home.acquisition import Acquisition
 from ..home.record import Record
-from ..host import files, processes, reaper
+from ..host import files, reaper
 from . import acquire, remote, starting, watcher
 from .plan import Call, Plan, Result
 from .wishes import LAUNCH_OPTIONS, Wishes, given_brief, unmet
@@ -97,7 +97,8 @@ def _wants_restart(plan: Plan, record: Record) -> bool:
     if trouble and trouble.state != DEAD and not (asked and PROCESS_KEY in record):
         found = f"The agent of {plan.id} may be alive ({trouble.detail})"
         raise Refusal(Finding("agent-unverified", found, f"Mend that, or replace it with `bosun relaunch {plan.id}`."))
-    if asked or (trouble and not ledger.finished(ledger.read(starting.ledger_of(plan.task)))):
+    # A secondmate's `done` is a reply, and not its end.
+    if asked or (trouble and (records.is_secondmate(record) or not ledger.finished(ledger.read(plan.task.status)))):
         return True
     plan.summary = "has finished" if trouble else "is running"
     return False
@@ -106,6 +107,10 @@ def _wants_restart(plan: Plan, record: Record) -> bool:
 def _warn_of_what_is_ignored(plan: Plan, record: Record) -> None:
     if names := unmet(plan, record):
         plan.warnings.append(f"its agent was started with another {', '.join(names)}; a relaunch applies the new")
+    if fixed := [
+        name for name in ("kind", "mode") if name in record and plan.options.get(name, record[name]) != record[name]
+    ]:
+        plan.warnings.append(f"it was spawned with another {' and '.join(fixed)}, which only a new task can have")
     text = given_brief(plan)
     if text is not None and not brief.gives(starting.brief_of(plan.task, record), text):
         plan.warnings.append(f"its agent was started with another brief; tell it the news with `bosun send {plan.id}`")
@@ -123,7 +128,7 @@ def _clear_the_way(plan: Plan, record: Record) -> None:
         agent.stop()
         agent.close_terminal()
         # An agent that relaunches itself is the caller's ancestor, and is ended only by its terminal's closing.
-        if not processes.wait_until(lambda: not any(processes.running(p.pid, p.started) for p in leaders), 3):
+        if not reaper.wait_for_exit(leaders, 3):
             raise CrewError("processes-survive", f"The agent of {plan.id} still runs.", "Relaunch it from outside.")
 
     plan.do("stop what is left of the agent", stop)

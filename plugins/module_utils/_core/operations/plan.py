@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from ..errors import CrewError, UsageError, as_crew_error
 from ..home import locks
 from ..home.layout import Home, Task
+from ..home.wakes import Queue, Wake
 
 Options = Mapping[str, Any]
 Result = dict[str, Any]
@@ -91,7 +92,7 @@ class Call:
 
     def for_each(self, handle: Callable[[Plan], None], entries: Sequence[Options]) -> Result:
         """Give each task its own verdict: one failure stops no other."""
-        earlier = {row["id"]: row for row in self.options.get("after", ())}
+        earlier = {row.get("id"): row for row in self.options.get("after", ())}
         plans = [Plan(self, entry, earlier.get(str(entry["id"]), {})) for entry in entries]
         if len(plans) > 1:
             from concurrent.futures import ThreadPoolExecutor
@@ -136,6 +137,7 @@ class Plan:
         self.actions: list[str] = []
         self.warnings: list[str] = []
         self.summary = ""
+        self._wakes: list[Wake] = []
 
     @cached_property
     def task(self) -> Task:
@@ -157,6 +159,10 @@ class Plan:
     def quietly(self, apply: Callable[..., T], *arguments: Any) -> T | None:
         """Bookkeeping that is not worth reporting, or is part of an action that is reported."""
         return None if self.call.check else apply(*arguments)
+
+    def wake(self, kind: str, key: str, payload: str) -> None:
+        """Call this through `do`. The notifier is told last, when no lock is held, since it may run `bosun` itself."""
+        self._wakes += filter(None, [Queue(self.home).append(kind, key, payload)])
 
     def locked(self, path: Path, timeout: float | None = None) -> AbstractContextManager[None]:
         return nullcontext() if self.call.check else locks.held(path, timeout)
@@ -189,7 +195,10 @@ class Plan:
             return dict(self.earlier)
         failure: Result = {}
         try:
-            handle(self)
+            try:
+                handle(self)
+            finally:
+                self.warnings += filter(None, map(Queue(self.home).notify, self._wakes))
         except (CrewError, OSError) as error:
             failure = as_crew_error(error).as_result()
             self.summary = f"{'refused' if failure.get('refused') else 'failed'} ({failure['reason']})"

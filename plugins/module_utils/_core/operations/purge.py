@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import CrewError, UsageError
-from ..home import acquisition
+from ..home import acquisition, gate
 from ..home import record as records
 from ..home import salvage as salvages
 from ..home.layout import Home
@@ -32,6 +32,8 @@ def run(call: Call) -> Result:
         return call.for_each(_purge_for_remote_parent, call.entries())
     call.home.require()
     by_id, by_age = "task" in call.options or "tasks" in call.options, "older_than" in call.options
+    if by_id or by_age:
+        gate.refuse_validation_agents()
     if "salvage" in call.options and not by_id:
         raise UsageError("no-task", "A salvage was named without its task.", "Give the task's id too.")
     cutoff = time.time() - _seconds(call.options["older_than"]) if by_age else float("inf")
@@ -71,9 +73,12 @@ def _purge(plan: Plan, cutoff: float) -> None:
         doomed = [salvage for salvage in named if describe(salvage)["created"] <= cutoff]
         for salvage in doomed:
             _release(plan, salvage)
+            plan.quietly(salvages.remember_ending, task, describe(salvage)["created"])
             plan.do(f"delete {salvage.path}", salvage.delete)
         for half in salvages.every(plan.home, task.id, whole=False):
             plan.quietly(half.delete)
+    if not named and (nearest := task.nearest(files.names(plan.home.salvage))):
+        plan.warnings.append(f"it has no salvage; did you mean {nearest}?")
     plan.facts["purged"] = [str(salvage.path) for salvage in doomed]
     plan.summary = f"purged {counted(len(doomed), 'salvage')}"
 

@@ -24,12 +24,18 @@ _SECONDS_TO_ANSWER = 900
 _OF_THE_CALL = ("id", "changed", "failed", "actions", "warnings", "summary")
 
 
+def unreachable(host: str, why: str) -> CrewError:
+    found = f"{host} gave no answer, so its state is unknown: {why}"
+    return CrewError(UNREACHABLE, found, "Run this again when the host can be reached.", unreachable=True)
+
+
 def ssh(task: Task, record: Record) -> list[str]:
     if SSH_KEY not in record:
         found = f"The secondmate {task.id} on {record['remote_host']} was not provisioned by bosun.crew."
         raise CrewError("not-provisioned", found, f"Run `bosun secondmate {task.id} --host {record['remote_host']}`.")
     with files.damaged_if_malformed(task.meta):
-        return list(json.loads(record[SSH_KEY]))
+        program, *destination = json.loads(record[SSH_KEY])
+    return [program, *destination]
 
 
 def ask(task: Task, record: Record, operation: str, options: Options, check: bool) -> Result:
@@ -46,8 +52,7 @@ def ask(task: Task, record: Record, operation: str, options: Options, check: boo
     except CrewError as error:
         said, result = error.found, None
     if result is None:
-        found = f"{record['remote_host']} gave no answer, so the state of {task.id} is unknown: {said}"
-        raise CrewError(UNREACHABLE, found, "Run this again when the host can be reached.", unreachable=True)
+        raise unreachable(record["remote_host"], said)
     row: Result = result["tasks"][0] if "tasks" in result else result
     if row["failed"]:
         failure = CrewError(row["reason"], row["msg"].removesuffix(row["hint"]).strip(), row["hint"])

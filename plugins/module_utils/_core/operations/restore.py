@@ -9,7 +9,7 @@ import os
 from pathlib import Path
 
 from ..errors import CrewError, Finding, Refusal
-from ..home import acquisition
+from ..home import acquisition, gate
 from ..home import record as records
 from ..home import salvage as salvages
 from ..home.acquisition import ORCA, READY, RESTORING, Acquisition
@@ -23,12 +23,13 @@ from ..worktrees.snapshot import Snapshot
 from .plan import Call, Plan, Result
 from .secondmates import dismissal
 
-_OF_A_POOLED_TREE = ("treehouse_lease_id", "orca_worktree_id")
+_OF_A_POOLED_TREE = (acquisition.LEASE_KEY, acquisition.ORCA_WORKTREE_KEY)
 _OF_AN_ORCA_TERMINAL = ("backend", "terminal", "bosun_token")
 _NEVER_OVERWRITES = "A restore never overwrites. Move it out of the way first."
 
 
 def run(call: Call) -> Result:
+    gate.refuse_validation_agents()
     if call.home.parent_route:
         return call.for_each(lambda plan: dismissal.recall_for_remote_parent(plan, run), call.entries())
     call.home.require()
@@ -69,7 +70,9 @@ def _chosen(plan: Plan, name: str | None) -> Salvage:
     wanted = [salvage for salvage in held if name in (None, salvage.name)]
     if not wanted:
         which = f"salvage {name}" if name else "salvage"
-        raise CrewError("no-salvage", f"There is no {which} of {plan.id}.", "`bosun purge` lists what is held.")
+        nearest = None if held else plan.task.nearest(files.names(plan.home.salvage))
+        hint = f"Did you mean {nearest}?" if nearest else "`bosun purge` lists what is held."
+        raise CrewError("no-salvage", f"There is no {which} of {plan.id}.", hint)
     # A stray ledger line after a teardown makes a salvage of its own, which must not hide the task's.
     return next((each for each in wanted[::-1] if each.record.exists() or "snapshot" in each.manifest()), wanted[-1])
 

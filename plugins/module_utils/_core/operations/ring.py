@@ -13,7 +13,6 @@ from ..harnesses.agent import Agent
 from ..harnesses.base import DEAD
 from ..home import record as records
 from ..home.record import Record
-from ..home.wakes import Queue
 from ..host import processes
 from ..inbox import doorbell
 from ..inbox.doorbell import FAILED, HELD, RUNG, Notice, Ring
@@ -41,7 +40,7 @@ def _ring(plan: Plan) -> None:
             attend(plan)
             plan.sweep(plan.task.ring_lock)
         watcher.ensure(plan)
-        if plan.options.get("wait") and not records.is_remote(record):
+        if "wait" in plan.options and not records.is_remote(record):
             plan.quietly(_await_acknowledgement, plan)
     except (CrewError, OSError) as error:
         if not plan.earlier.get("delivered"):
@@ -111,7 +110,7 @@ class _Bell:
         reminder = position.announced and not self.forced
         spent = reminder and position.attempts >= self.pace.attempts
         step = f"{position.oldest}#{position.attempts}" if reminder else "" if position.announced else position.newest
-        notice = Notice(doorbell.line(self.inbox.path), position.oldest, position.newest, reminder, step)
+        notice = Notice(doorbell.line(self.inbox.path), position.newest, reminder, step)
         agent = Agent(self.plan.task, record)
         if self.do_not_disturb:
             ring = _DO_NOT_DISTURB
@@ -163,4 +162,4 @@ class _Bell:
     def _wake(self, record: Record, position: Position, cause: str) -> None:
         window = record["window"]
         unread = f"{self.inbox.path / position.oldest}, sent {utc(position.sent)}, is unread"
-        self.plan.warnings += Queue(self.plan.home).append("stale", window, f"stale: {window} ({unread}; {cause})")
+        self.plan.wake("stale", window, f"stale: {window} ({unread}; {cause})")

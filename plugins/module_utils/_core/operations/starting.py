@@ -13,6 +13,7 @@ from ..harnesses import COMMAND_KEY
 from ..harnesses.agent import PROCESS_KEY, Agent
 from ..harnesses.base import WAITING, Launch
 from ..harnesses.handshake import Handshake, not_started
+from ..home import ledger
 from ..home import record as records
 from ..home.layout import Task
 from ..home.mate import Mate
@@ -107,6 +108,7 @@ def _prepare(task: Task, wishes: Wishes, place: Record, last: Record | None) -> 
     ledger_of(task).touch()
     directory, brief, environment = Path(place["worktree"]), brief_of(task, place), wishes.settings.environment
     own = {
+        "FM_HOME": str(task.home.root),
         "FM_TASK_ID": task.id,
         "FM_TASK_BRIEF": str(brief),
         "FM_TASK_INBOX": str(task.inbox),
@@ -147,6 +149,9 @@ def _confirm(plan: Plan, agent: Agent, seconds_to_settle: float) -> None:
     look = agent.endpoint.look()
     if look.exit_status == 0 and COMMAND_KEY in agent.record:
         plan.warnings.append("the command has already ended, with status 0")
+        # Without this line the next spawn would take it for dead, and run it again.
+        if not ledger.finished(ledger.read(ledger_of(plan.task))):
+            files.append_line(ledger_of(plan.task), "done: the command ended with status 0")
         return
     shown = tail(agent.endpoint.screen(history=50).text) if look.presence in (Presence.OPEN, Presence.EXITED) else ""
     status = "" if look.exit_status is None else f" with status {look.exit_status}"

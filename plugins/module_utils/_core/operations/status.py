@@ -12,7 +12,7 @@ from pathlib import Path
 from ..errors import CrewError, Finding, Refusal, as_crew_error
 from ..harnesses.agent import Agent
 from ..harnesses.base import DEAD, UNKNOWN, WAITING
-from ..home import acquisition, ledger
+from ..home import acquisition, ledger, locks
 from ..home import record as records
 from ..home import salvage as salvages
 from ..home.acquisition import READY, Acquisition
@@ -24,7 +24,7 @@ from ..inbox.ladder import Ladder, Pace
 from ..inbox.records import Inbox
 from ..text import age, counted, one_line, size
 from ..worktrees.git import Git
-from . import guards, purge, remote, starting, watcher
+from . import guards, purge, remote, watcher
 from .plan import Call, Plan, Result
 from .secondmates import dismissal
 
@@ -69,6 +69,9 @@ def _describe(plan: Plan, wakes: list[Wake]) -> None:
     try:
         _observe(plan, wakes)
         needs, command = _need(plan)
+        if needs in ("interrupted", "dead") and locks.is_held(plan.task.control_lock):
+            facts.update(agent=UNKNOWN, detail="a spawn, relaunch, teardown or restore is under way")
+            needs, command = "", []
     except (CrewError, OSError) as error:
         problem = as_crew_error(error)
         if problem.reason in ("unknown-task", "invalid-id") and plan.id not in plan.home.task_ids():
@@ -85,8 +88,9 @@ def _observe(plan: Plan, wakes: list[Wake]) -> None:
     acquired = acquisition.load(task, record)
     if record is None and acquired is None:
         raise task.unknown()
+    theirs: list[str] = []
     if record and records.is_remote(record):
-        _ask_its_host(plan, record)
+        theirs = _ask_its_host(plan, record)
     elif record:
         facts["agent"], _, facts["detail"] = Agent(task, record).read()
         _read_inbox(plan)
@@ -96,7 +100,7 @@ def _observe(plan: Plan, wakes: list[Wake]) -> None:
         facts.update({key: record.get(key, "") for key in ("harness", "window", "worktree", "project")})
         facts.update(kind=record.get("kind", "ship"), host=record.get("remote_host", ""))
         facts["escalations"] = [wake.payload for wake in wakes if wake.key == record["window"]]
-    _read_ledger(plan, record)
+    _read_ledger(plan, record, theirs)
     if acquired and not (record and records.is_secondmate(record)):
         facts.update(worktree=acquired.worktree, project=acquired.project)
         _read_worktree(plan, acquired)
@@ -106,14 +110,16 @@ def _observe(plan: Plan, wakes: list[Wake]) -> None:
         facts["refusals"] = Refusal(*found).facts["refusals"] if found else []
 
 
-def _ask_its_host(plan: Plan, record: Record) -> None:
+def _ask_its_host(plan: Plan, record: Record) -> list[str]:
+    """Returns the lines of the ledger there."""
     try:
         row = remote.ask(plan.task, record, "crew_info", {"parent_home": str(plan.home.root)}, check=True)
     except CrewError as error:
         plan.facts["detail"] = error.found
-        return
-    theirs = ("agent", "detail", "unread", "dnd", "attempts", "escalated", "refusals", "last_status")
+        return []
+    theirs = ("agent", "detail", "unread", "dnd", "attempts", "escalated", "refusals")
     plan.facts.update({key: row[key] for key in theirs if key in row})
+    return list(row.get("reply_lines", ()))
 
 
 def _read_inbox(plan: Plan) -> None:
@@ -124,13 +130,16 @@ def _read_inbox(plan: Plan) -> None:
             waited = max(0, int(time.time() - (inbox.path / name).stat().st_mtime))
             plan.facts["unread"].append({"record": name, "age": waited})
     plan.facts["dnd"] = ladder.do_not_disturb.exists()
-    if position := ladder.position(Pace.chosen(plan.options)):
+    if position := ladder.position(Pace()):
         plan.facts.update(attempts=position.attempts, escalated=position.escalated)
 
 
-def _read_ledger(plan: Plan, record: Record | None) -> None:
-    entries = ledger.read(starting.ledger_of(plan.task))
-    if entries and not plan.facts["last_status"]:
+def _read_ledger(plan: Plan, record: Record | None, theirs: list[str]) -> None:
+    if plan.home.parent_route:
+        plan.facts["reply_lines"] = Mate(plan.home.root).reply_lines()
+    entries = ledger.read(plan.task.status)
+    entries += map(ledger.parse, ledger.not_among([entry.line for entry in entries], theirs))
+    if entries:
         plan.facts["last_status"] = one_line(entries[-1].line)[:_LONGEST_NOTE]
     still_open = ledger.open_decisions(entries).values()
     plan.facts["decisions"] = [{"key": each.key, "note": one_line(each.note)[:_LONGEST_NOTE]} for each in still_open]
@@ -182,13 +191,14 @@ def _need(plan: Plan) -> tuple[str, list[str]]:
     facts, task_id = plan.facts, plan.id
     agent, verb = facts["agent"], ledger.parse(facts["last_status"]).verb
     key = facts["decisions"][0]["key"] if facts["decisions"] else ""
-    finish = "restore" if facts["phase"] == acquisition.RESTORING else "teardown"
+    finish = acquisition.FINISHED_BY.get(facts["phase"], "spawn")
     look = ["relaunch" if agent == DEAD else "peek", task_id]
     candidates = (
         (facts["phase"] != READY or not facts["window"], "interrupted", [finish, task_id]),
         (agent == WAITING, "dialog", ["attach", task_id]),
         (key, "decision", ["send", task_id, "--resolve-key", key, "ANSWER"]),
         (facts["escalated"], "escalation", look),
+        (facts["kind"] == "secondmate" and facts["escalations"], "escalation", ["wakes"]),
         (verb == "failed", "failed", look),
         (verb == "done" and facts["kind"] != "secondmate" and not facts["unread"], "done", ["teardown", task_id]),
         (agent == DEAD, "dead", look),

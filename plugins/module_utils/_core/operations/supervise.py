@@ -18,7 +18,7 @@ from ..home.wakes import Queue, Wake
 from ..host import files
 from ..inbox import replies
 from ..inbox.ladder import LONGEST_HOLD
-from ..text import counted, one_line
+from ..text import counted
 from . import remote, ring
 from .plan import Call, Plan, Result
 
@@ -75,11 +75,9 @@ def relay(plan: Plan) -> None:
 
 
 def _outbox(mate: Mate) -> Result:
-    # A last line without its newline may still be being written.
-    lines = (files.read(mate.replies) or "").split("\n")[:-1]
     homes = {"own": Home(mate.root, parent_route=True), "crew": Home(mate.root)}
     return {
-        "replies": [one_line(line) for line in lines if one_line(line)],
+        "replies": mate.reply_lines(),
         "wakes": {name: Queue(home).read() for name, home in homes.items()},
     }
 
@@ -95,10 +93,7 @@ def _fetch(plan: Plan, record: Record) -> Result:
 def _mirror_replies(plan: Plan, theirs: Sequence[str]) -> list[str]:
     """Returns the ledger's lines. What was mirrored is read from the ledger itself, so a crash cannot double a line."""
     ours = [entry.line for entry in ledger.read(plan.task.status)]
-    mirrored = 0
-    for line in ours:
-        mirrored += mirrored < len(theirs) and line == theirs[mirrored]
-    if new := theirs[mirrored:]:
+    if new := ledger.not_among(ours, theirs):
         plan.do(f"mirror {counted(len(new), 'status line')}", files.append_line, plan.task.status, "\n".join(new))
     return [*ours, *new]
 
@@ -107,11 +102,13 @@ def _mirror_wakes(plan: Plan, record: Record, queues: Result) -> None:
     seen = files.read_json(plan.task.relayed) or {}
     for name, rows in queues.items():
         for wake in (Wake(*row) for row in rows):
-            if wake.seq > seen.get(name, 0):
+            # A home that was made anew counts from one again.
+            epoch, seq = seen.get(name, (0, 0))
+            if wake.seq > seq or wake.epoch > epoch:
                 payload = f"{wake.kind}: {record['window']} (from secondmate {plan.id}: {wake.payload})"
                 action = f"pass on wake {wake.seq} of its {'crew' if name == 'crew' else 'inbox'}"
-                plan.warnings += plan.do(action, Queue(plan.home).append, wake.kind, record["window"], payload) or ()
-                seen[name] = wake.seq
+                plan.do(action, plan.wake, wake.kind, record["window"], payload)
+                seen[name] = (wake.epoch, wake.seq)
                 plan.quietly(files.write_json, plan.task.relayed, seen)
 
 
@@ -122,8 +119,8 @@ def _reconcile(plan: Plan, record: Record, lines: Sequence[str]) -> None:
         if pending.corr in answered:
             plan.do(f"resolve the pending reply {pending.corr}", pending.resolve)
         elif time.time() - replies.since(fields) >= LONGEST_HOLD and not fields.get("escalated_epoch"):
-            window, summary = record["window"], fields.get("request_summary", "")
-            payload = f"stale: {window} (no reply from {plan.id} to corr={pending.corr}: {summary})"
+            doubt = "" if fields.get("delivered_epoch") else ", which may never have arrived"
+            payload = f"stale: {record['window']} (no reply from {plan.id} to corr={pending.corr}{doubt})"
             action = f"escalate the overdue reply {pending.corr}"
-            plan.warnings += plan.do(action, Queue(plan.home).append, "stale", window, payload) or ()
+            plan.do(action, plan.wake, "stale", record["window"], payload)
             plan.quietly(pending.note_escalation)

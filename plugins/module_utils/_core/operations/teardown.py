@@ -45,7 +45,7 @@ def _callers_task_last(call: Call) -> Result:
     marker = os.environ.get(programs.TASK_MARKER)
     own = [entry for entry in entries if Task(call.home, str(entry["id"])).marker == marker]
     others = [entry for entry in entries if entry not in own]
-    skipped = {row["id"] for row in call.options.get("after", ()) if row.get("failed")}
+    skipped = {row.get("id") for row in call.options.get("after", ()) if row.get("failed")}
     unfinished = {str(entry["id"]) for entry in others} - skipped
 
     def in_turn(plan: Plan) -> None:

@@ -47,11 +47,6 @@ def given_brief(plan: Plan) -> str | None:
     return None if text is None else brief.without_ours(brief.normalised(text))
 
 
-def _written_beforehand(plan: Plan) -> str:
-    task = plan.task
-    return "" if salvage.left_by_earlier_task(task, task.brief, time.time()) else brief.instructions(task.brief)
-
-
 def _terms(record: Record) -> tuple[str, str]:
     """The kind and the mode, with the defaults of the record's format."""
     return record.get("kind") or "ship", record.get("mode") or "no-mistakes"
@@ -88,11 +83,12 @@ class Wishes:
         if last or records.is_secondmate(place):
             self.kind, self.mode = _terms(place)
         else:
-            self.brief = _written_beforehand(plan) if self.brief is None else self.brief
-            self.kind = choose("kind", options.get("kind", "ship"), brief.KINDS)
-            self.mode = choose(
-                "mode", options.get("mode") or brief.stated_mode(self.brief) or "local-only", brief.MODES
-            )
+            # A brief may have been written beforehand: by a person, or by a launch that then failed.
+            usable = self.brief is None and not salvage.left_by_earlier_task(plan.task, plan.task.brief, time.time())
+            self.brief = brief.instructions(plan.task.brief) if usable else self.brief or ""
+            terms = {**(brief.terms_given(plan.task.brief) if usable else {}), **options}
+            self.kind = choose("kind", terms.get("kind", "ship"), brief.KINDS)
+            self.mode = choose("mode", terms.get("mode") or brief.stated_mode(self.brief) or "local-only", brief.MODES)
         self.backend_name = _backend(plan, last, "provisioning" if records.is_secondmate(place) else provider)
         self.backend = backends.named(self.backend_name)
         variables = _variables(options.get("env", {}))

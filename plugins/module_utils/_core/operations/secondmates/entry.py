@@ -127,3 +127,8 @@ def _record_route(plan: Plan, entry: Entry) -> None:
         }
         if record != current:
             plan.do(f"record the route to {entry.host}", files.write, plan.task.meta, records.render(record))
+    if record != current:
+        try:
+            plan.quietly(remote.ask, plan.task, record, "crew_info", {}, True)
+        except CrewError as error:
+            plan.warnings.append(f"it runs, but plain ssh from here does not reach it. {error.found}")

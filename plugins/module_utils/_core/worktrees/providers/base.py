@@ -51,7 +51,7 @@ class Provider(ABC):
         """The whole tree that a killed `acquire` got, if it got one. Changes nothing."""
 
     def tidy(self) -> None:  # noqa: B027
-        """Remove what a killed or failed `acquire` left, where that is safe. Called only if it got no tree."""
+        """Remove what an `acquire` left that was killed, failed, or gave a tree that is refused, where that is safe."""
 
     def leaves_files(self, tree: Path) -> bool:
         """Whether a new tree can hold more than its commit. Looking costs as much as a `git status`."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from ...backends import orca, titles
 from ...backends.client import Reply
 from ...errors import Finding, Refusal
-from ...home.acquisition import Acquisition
+from ...home.acquisition import ORCA_WORKTREE_KEY, Acquisition
 from ...home.layout import Task
 from ...host import files
 from ..base import Base
@@ -22,7 +22,7 @@ _MEND = "Nothing was touched. Mend the task's record by hand."
 
 
 def _tree(worktree: Reply) -> Tree:
-    return Tree(files.real(worktree["path"].text), {orca.WORKTREE_KEY: worktree["id"].text})
+    return Tree(files.real(worktree["path"].text), {ORCA_WORKTREE_KEY: worktree["id"].text})
 
 
 class Orca(Provider):
@@ -71,15 +71,15 @@ class Orca(Provider):
     def furnish(self, tree: Path) -> bool:
         # Orca opens a shell in a new worktree, which teardown would take for a person's.
         if made := self.recover({}):
-            for terminal in orca.terminals(made.keys[orca.WORKTREE_KEY]):
+            for terminal in orca.terminals(made.keys[ORCA_WORKTREE_KEY]):
                 orca.close(terminal)
         return False
 
     def _selector(self, acquired: Acquisition) -> str | None:
         """The option that names the task's tree to Orca, or None if Orca has forgotten it."""
-        if not acquired.keys.get(orca.WORKTREE_KEY):
-            raise Refusal(Finding("invalid-record", f"{self.task.meta} has no {orca.WORKTREE_KEY}", _MEND))
-        selector = f"--worktree=id:{acquired.keys[orca.WORKTREE_KEY]}"
+        if not acquired.keys.get(ORCA_WORKTREE_KEY):
+            raise Refusal(Finding("invalid-record", f"{self.task.meta} has no {ORCA_WORKTREE_KEY}", _MEND))
+        selector = f"--worktree=id:{acquired.keys[ORCA_WORKTREE_KEY]}"
         shown = orca.find("worktree", "show", selector)
         if shown and (path := _tree(shown["worktree"]).path) != files.real(acquired.worktree):
             found = f"The Orca worktree that {self.task.id} records is {path}, not {acquired.worktree}"

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...errors import CrewError
 from ...home import acquisition
-from ...home.acquisition import Acquisition
+from ...home.acquisition import LEASE_KEY, Acquisition
 from ...home.layout import Task
 from ...host import files, programs
 from ...text import tail
@@ -19,7 +19,6 @@ from ..project import is_bare
 from .base import Provider, Tree
 from .running import run_for
 
-_LEASE_KEY = "treehouse_lease_id"
 _NO_UPDATE_CHECK = {"TREEHOUSE_NO_UPDATE_CHECK": "1"}
 _SECONDS_TO_ANSWER = 120
 
@@ -38,7 +37,7 @@ def _tree(slot: Any) -> Tree:
         isinstance(slot, dict) and all(slot.get(key) and isinstance(slot[key], str) for key in ("path", "lease_id"))
     ):
         raise _not_understood(slot)
-    return Tree(files.real(slot["path"]), {_LEASE_KEY: slot["lease_id"]})
+    return Tree(files.real(slot["path"]), {LEASE_KEY: slot["lease_id"]})
 
 
 def _output(verb: str, status: int, out: str, err: str) -> str:
@@ -97,7 +96,7 @@ class Treehouse(Provider):
                 return tree
             finally:
                 for unwanted in set_aside:
-                    self._give_back(unwanted.path, unwanted.keys[_LEASE_KEY])
+                    self._give_back(unwanted.path, unwanted.keys[LEASE_KEY])
 
     def _lease(self, timeout: float) -> Tree:
         argv = [_program(), "get", "--lease", "--lease-holder", f"fm-{self.task.id}", "--no-fetch", "--json"]
@@ -122,7 +121,7 @@ class Treehouse(Provider):
         return next((tree for tree in map(_tree, ours) if not self._is_anothers(tree.path)), None)
 
     def holds(self, acquired: Acquisition) -> bool:
-        lease = acquired.keys.get(_LEASE_KEY)
+        lease = acquired.keys.get(LEASE_KEY)
         # firstmate takes its slots without a lease, so any lease on one is somebody else's.
         on_slot = [slot["lease_id"] for slot in self._leases() if _tree(slot).path == Path(acquired.worktree)]
         return on_slot == ([lease] if lease else [])
@@ -136,4 +135,4 @@ class Treehouse(Provider):
         if admin := self.project.linked_worktrees().get(tree):
             contents.forget_task(tree, admin)
         with self.project.locked():
-            self._give_back(tree, acquired.keys.get(_LEASE_KEY))
+            self._give_back(tree, acquired.keys.get(LEASE_KEY))
