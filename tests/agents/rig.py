@@ -77,7 +77,7 @@ class Rig:
     def approve(self, until):
         """Press Enter at a dialog. Claude Code ignores keys for a moment after it opens one."""
         if self.harness == "codex":  # It puts its dialog off for as long as keys keep coming.
-            eventually(lambda: until() or "1. Yes" in self.shown())
+            eventually(lambda: until() or " 1. " in self.shown())
         eventually(lambda: until() or self.press("Enter") or time.sleep(0.3))
 
     def draft(self, text):

@@ -185,7 +185,7 @@ def test_one_that_has_replied_is_still_brought_back_and_a_home_made_anew_is_stil
     for _ in range(2):
         assert provision(world)["changed"]
         world.send("mate", REPLY, "--wait")
-        spawn_deaf(world, "child", "--home", "mate")
+        spawn_deaf(world, "child", "--home", "mate", project="app")
         world.send("child", "hi", "--home", "mate")
         world.bosun("watch", "--once", "--home", "mate", "--grace", "0", "--attempts", "0")
         assert any("pass on wake" in action for action in world.bosun("watch", "--once")["actions"])
