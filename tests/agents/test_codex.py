@@ -99,6 +99,7 @@ def test_a_steer_is_held_through_a_review_a_compaction_and_dnd_and_the_watcher_d
             rig.ring()
             assert f"{rig.unread()[0]}, sent" in world.bosun("status")["wakes"][-1]["payload"]
         rig.await_drained()
+        eventually(lambda: not (rig.inbox / ".escalated").exists())
 
     world.bosun("dnd", "t1", "on")
     assert rig.send("dnd")["reason"] == "dnd"
