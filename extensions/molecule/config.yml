@@ -10,6 +10,6 @@ ansible:
     args:
       ansible_playbook:
         - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/inventory/hosts.yml
-        - --extra-vars=@${MOLECULE_SCENARIO_DIRECTORY}/../shared/vars/world.yml
+        - --extra-vars=@${MOLECULE_SCENARIO_DIRECTORY}/../common/vars/world.yml
 scenario:
   test_sequence: [converge, idempotence, verify]

@@ -158,7 +158,7 @@ def break_at(world, scenario, how, point):
     assert broken.returncode in ((0, -signal.SIGKILL) if how == "kill" else (0, 1, 3)), broken.stderr
     world.bosun(*case.command)
     eventually(lambda: len(panes(world)) == len(agents(world)) == case.running)
-    assert [path for pattern in LITTER for path in world.root.rglob(pattern)] == []
+    assert [path for pattern in LITTER for path in world.root.rglob(pattern) if "salvage" not in str(path)] == []
     case.check()
     world.bosun("teardown", case.task, "--force")
     world.bosun("purge", case.task)

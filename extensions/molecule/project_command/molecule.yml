@@ -2,7 +2,7 @@
 # A task's whole life in a worktree that the project's own command makes.
 ansible:
   playbooks:
-    converge: ../shared/converge.yml
-    verify: ../shared/verify.yml
+    converge: ../common/converge.yml
+    verify: ../common/verify.yml
 scenario:
   test_sequence: [prepare, converge, idempotence, verify]

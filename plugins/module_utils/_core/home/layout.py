@@ -52,6 +52,7 @@ class Home:
         self.parent_route = parent_route
         self.pending_replies = self.state / "pending-replies"
         self.task_set_lock = self.state / ".task-set.lock"
+        self.registry_lock = self.state / ".secondmate-registry.lock"
         self.watcher_claim = self.state / ".bosun-watch"
 
     @classmethod

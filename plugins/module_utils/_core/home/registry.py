@@ -56,7 +56,7 @@ def conflicts(entries: Iterable[Entry], task_id: str, host: str, home: str) -> l
 class Registry:
     def __init__(self, home: Home) -> None:
         self.path = home.data / "secondmates.md"
-        self._lock = home.state / ".secondmate-registry.lock"
+        self._lock = home.registry_lock
 
     def _lines(self) -> list[str]:
         text = files.read(self.path) or ""

@@ -84,6 +84,9 @@ class _Steer:
             if records.require(self.task)["window"] != self.record["window"]:
                 raise CrewError("endpoint-changed", f"{plan.id} has just moved to another terminal.", "Send it again.")
             receipt = self.inbox.receipt(self.id)
+            if receipt:
+                with suppress(CrewError, OSError):
+                    plan.sweep(self.inbox.lock)
             if receipt and not receipt.matches(self.body):
                 found = f"The message id {self.id} was used for another text, in {receipt.name}."
                 raise CrewError("message-id-conflict", found, "Give this one a new id.")

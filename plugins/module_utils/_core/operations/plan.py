@@ -180,6 +180,8 @@ class Plan:
     def controlling(self) -> Iterator[None]:
         """Be the only one to spawn, relaunch, tear down or restore this task."""
         with self.patiently_locked(self.task.control_lock), self.patiently_locked(self.task.spawn_lock):
+            for lock in (self.task.ring_lock, self.task.meta_lock, self.home.task_set_lock, self.home.registry_lock):
+                self.sweep(lock)
             yield
 
     def lacks_folders(self, home: Home) -> bool:

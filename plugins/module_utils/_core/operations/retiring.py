@@ -96,8 +96,6 @@ def retire_leftovers(plan: Plan, agents: Sequence[Agent]) -> None:
         plan.do("remove what an interrupted spawn left", lambda: [*map(files.remove, (task.launching, task.acquired))])
     plan.quietly(files.remove, task.acquired)
     plan.quietly(task.remove_temp, {})
-    plan.sweep(task.ring_lock)
-    plan.sweep(task.meta_lock)
     plan.summary = "torn down" if plan.actions else "nothing of it is left"
     if not plan.actions and not task.data.exists() and (nearest := task.nearest()):
         plan.warnings.append(f"there is no such task; did you mean {nearest}?")
