@@ -14,7 +14,7 @@ sys.path.insert(0, str(REPOSITORY / "tests"))
 
 from support.world import BOSUN, World, eventually  # noqa: E402
 
-WIDTH = 116
+WIDTH = 124
 SAY = 'echo "$1" >> "$FM_TASK_STATUS"'
 COMMIT = "echo $$ >> work; git add work; git commit -qm Work"
 BRIEFS = {

@@ -72,7 +72,7 @@ class Session:
         hosts = self.with_progress(("host_info", {})) if self.is_remote else {}
         if len(hosts) > 1:
             raise UsageError("no-host", f"That is several hosts: {', '.join(hosts)}.", "Name one with --host.")
-        self.host = next((host for host, result in hosts.items() if result["ssh"] or result["failed"]), None)
+        self.host = next((host for host, result in hosts.items() if result["failed"] or result["ssh"]), None)
         self.is_remote = bool(self.host)
         return self.host or ""
 

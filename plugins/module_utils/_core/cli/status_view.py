@@ -20,6 +20,7 @@ from .session import Results, Session
 
 _SECONDS_BETWEEN_LOOKS = 2
 _WIDTH_OF_A_PIPE = 240
+_NARROW = 120
 _WIDEST_CELL = 24
 _COLOURS = {"working": "green", "idle": "cyan", "waiting": "yellow", "dead": "red", "broken": "red"}
 _NEEDS = {
@@ -92,16 +93,17 @@ def _parts(session: Session, results: Results) -> Iterator[RenderableType]:
 
 
 def _table(rows: list[tuple[str, Result]], with_host: bool) -> Table:
-    """In a narrow window, names and counts stay whole and the last status is cut."""
+    """In a narrow window, names and counts stay whole; the usual branch name is left out, and the last status cut."""
+    narrow = _console().width < _NARROW
     table = Table(box=None, pad_edge=False, expand=True)
     for heading in ["HOST"] * with_host + ["TASK", "AGENT"]:
         table.add_column(heading, no_wrap=True)
     for heading in ("BRANCH", "INBOX"):
-        table.add_column(heading, max_width=_WIDEST_CELL)
+        table.add_column(heading, max_width=_WIDEST_CELL if narrow else None)
     table.add_column("LAST STATUS", ratio=1, width=_WIDEST_CELL - 5, no_wrap=True)
     for host, row in rows:
         said = row["detail"] if row["agent"] == "broken" else row["last_status"] or row["detail"]
-        usual = {**row, "branch": ""} if row["branch"] == f"fm/{row['id']}" else row
+        usual = {**row, "branch": ""} if narrow and row["branch"] == f"fm/{row['id']}" else row
         cells = [Text(row["id"], "bold"), _agent(row), Text(_branch(usual)), Text(_inbox(row)), Text(one_line(said))]
         table.add_row(*[Text(host)] * with_host, *cells)
     return table
